@@ -1,0 +1,1 @@
+//! Spaces, collectors, barriers and roots.
