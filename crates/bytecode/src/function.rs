@@ -1,0 +1,143 @@
+//! A compiled function. It holds no heap pointers, so any thread can make it and runtimes can share it.
+
+use crate::{DefList, Instruction, Label, List, Place, Reg, Src};
+
+#[derive(Debug)]
+pub enum Code {
+    Narrow(Box<[u16]>),
+    Wide(Box<[u32]>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum WellKnownSymbol {
+    Iterator,
+    AsyncIterator,
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub enum Constant {
+    Undefined,
+    Null,
+    Hole,
+    Boolean(bool),
+    Int32(i32),
+    Double(f64),
+    Latin1(Box<[u8]>),
+    /// Has at least one unit above 0xFF.
+    Utf16(Box<[u16]>),
+    /// Digits as in the source, with any radix prefix and without separators.
+    BigInt(Box<str>),
+    Symbol(WellKnownSymbol),
+    /// The distinct keys of an object literal, as indices of string constants that are not array indices. At most
+    /// [`Bytecode::MAX_LITERAL_KEYS`].
+    Shape(Box<[u32]>),
+    /// An array that scripts never see.
+    Array(Box<[Constant]>),
+}
+
+/// What an inline cache does with its property.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
+pub enum Access {
+    Get,
+    /// A global read under `typeof`, where a missing name is `undefined`.
+    GetOrUndefined,
+    /// The `in` operator.
+    Has,
+    Set,
+    SetStrict,
+    /// `CreateDataPropertyOrThrow`
+    Define,
+    /// The private accesses take a private symbol as key, see own properties only, and throw as `#x` does.
+    GetPrivate,
+    HasPrivate,
+    SetPrivate,
+    DefinePrivate,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CacheInfo {
+    pub access: Access,
+    /// The index of a string or symbol constant; none for a keyed access.
+    pub name: Option<u32>,
+}
+
+/// A throw from an instruction in `start..end` continues at `target`.
+#[derive(Clone, Copy, Debug)]
+pub struct Handler {
+    pub start: Label,
+    pub end: Label,
+    pub target: Label,
+}
+
+#[derive(Debug)]
+pub struct Bytecode {
+    pub code: Code,
+    pub constants: Box<[Constant]>,
+    /// Each list is its length, as `Src::constant(length)`, followed by its items.
+    pub lists: Box<[Src]>,
+    pub jump_tables: Box<[Box<[Label]>]>,
+    /// Inner handlers come first.
+    pub handlers: Box<[Handler]>,
+    pub caches: Box<[CacheInfo]>,
+    pub call_slots: u32,
+    pub hint_slots: u32,
+    pub locals: u32,
+    /// The first locals, which start as `undefined`.
+    pub cleared_locals: u32,
+    /// How many argument registers are used, and so padded with `undefined`.
+    pub parameters: u32,
+    /// Whether any instruction reads the actual arguments.
+    pub reads_arguments: bool,
+}
+
+impl Bytecode {
+    pub const MAX_LITERAL_KEYS: usize = 128;
+
+    /// The length of the code in words.
+    pub fn words(&self) -> u32 {
+        match &self.code {
+            Code::Narrow(code) => code.len() as u32,
+            Code::Wide(code) => code.len() as u32,
+        }
+    }
+
+    #[inline]
+    pub fn instruction_at(&self, Label(offset): Label) -> Instruction {
+        match &self.code {
+            Code::Narrow(code) => Instruction::decode(&code[offset as usize..]),
+            Code::Wide(code) => Instruction::decode(&code[offset as usize..]),
+        }
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = (Label, Instruction)> {
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            let offset = Label(next);
+            let instruction = (next < self.words()).then(|| self.instruction_at(offset))?;
+            next += instruction.opcode().words() as u32;
+            Some((offset, instruction))
+        })
+    }
+
+    #[inline(always)]
+    pub fn list(&self, List(start): List) -> &[Src] {
+        let start = start as usize;
+        let length = (self.lists[start].slot() - Src::FIRST_CONSTANT) as usize;
+        &self.lists[start + 1..][..length]
+    }
+
+    pub fn def_list(&self, DefList(start): DefList) -> impl ExactSizeIterator<Item = Reg> {
+        self.list(List(start)).iter().map(|item| match item.place() {
+            Place::Reg(reg) => reg,
+            Place::Constant(_) => unreachable!("a constant cannot be written"),
+        })
+    }
+
+    pub fn handler_at(&self, offset: Label) -> Option<Label> {
+        self.handlers
+            .iter()
+            .find(|handler| (handler.start..handler.end).contains(&offset))
+            .map(|handler| handler.target)
+    }
+}
