@@ -1,6 +1,8 @@
 //! A compiled function. It holds no heap pointers, so any thread can make it and runtimes can share it.
 
-use crate::{DefList, Instruction, Label, List, Place, Reg, Src};
+use std::sync::Arc;
+
+use crate::{DefList, EvalSite, FunctionTemplate, Instruction, Label, List, Place, Position, Positions, Reg, Src};
 
 #[derive(Debug)]
 pub enum Code {
@@ -33,6 +35,8 @@ pub enum Constant {
     Shape(Box<[u32]>),
     /// An array that scripts never see.
     Array(Box<[Constant]>),
+    /// A scope with no parent and these slots, in which a runtime function may keep what it made for one site.
+    Tuple(Box<[Constant]>),
 }
 
 /// What an inline cache does with its property.
@@ -80,6 +84,10 @@ pub struct Bytecode {
     /// Inner handlers come first.
     pub handlers: Box<[Handler]>,
     pub caches: Box<[CacheInfo]>,
+    /// What `NewClosure` makes closures of.
+    pub functions: Box<[Arc<FunctionTemplate>]>,
+    pub eval_sites: Box<[EvalSite]>,
+    pub positions: Positions,
     pub call_slots: u32,
     pub hint_slots: u32,
     pub locals: u32,
@@ -132,6 +140,11 @@ impl Bytecode {
             Place::Reg(reg) => reg,
             Place::Constant(_) => unreachable!("a constant cannot be written"),
         })
+    }
+
+    /// Where an instruction that can throw came from.
+    pub fn position_at(&self, offset: Label) -> Position {
+        self.positions.at(offset)
     }
 
     pub fn handler_at(&self, offset: Label) -> Option<Label> {

@@ -1,13 +1,25 @@
-//! Register bytecode: the instruction set, and the compiled form of a function. Knows nothing of the heap.
+//! Register bytecode: the instruction set, the compiled form of a function, and the generator that makes it from a
+//! syntax tree. Knows nothing of the heap.
 
+mod compile;
 mod function;
 mod instruction;
+mod liveness;
 mod opcodes;
 mod operand;
+mod positions;
 mod runtime_function;
+mod source;
+mod template;
 
+pub use compile::*;
 pub use function::{Access, Bytecode, CacheInfo, Code, Constant, Handler, WellKnownSymbol};
 pub use instruction::{Flow, Operands};
+pub use liveness::{Liveness, RegisterSet};
 pub use opcodes::{Binary, Instruction, Opcode, op};
 pub use operand::*;
-pub use runtime_function::RuntimeFunction;
+pub use positions::{Position, Positions};
+pub use propfan_syntax::{Error as CompileError, ErrorKind as CompileErrorKind, EvalSite, LineColumn};
+pub use runtime_function::*;
+pub use source::Source;
+pub use template::{FunctionKind, FunctionTemplate};
