@@ -19,6 +19,12 @@ pub enum ErrorKind {
     TooDeep,
 }
 
+impl Error {
+    pub(crate) fn syntax(position: u32, message: impl Into<Cow<'static, str>>) -> Self {
+        Self { kind: ErrorKind::Syntax, message: message.into(), position }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)

@@ -1,26 +1,26 @@
 //! The front end: JavaScript source to a syntax tree with every name resolved.
 //!
-//! Source is WTF-8. Each kind of source is a [`Goal`] for the one entry point,
-//!
-//! ```text
-//! pub fn parse<'a>(arena: &'a Arena, source: &[u8], goal: Goal<'_>, options: &Options) -> Result<Parsed<'a>, Error>
-//! ```
-//!
+//! Source is WTF-8, and each kind of source is a [`Goal`] for [`parse`].
 //! Inner functions are only checked, and appear in the tree as stubs to parse when first called.
 
 pub mod ast;
 mod error;
+mod lazy;
 mod lines;
 mod module;
 mod names;
+mod parser;
+mod scanner;
 mod scope;
 pub mod wtf8;
 
 pub use bumpalo::Bump as Arena;
 pub use error::{Error, ErrorKind};
+pub use lazy::{EvalSite, LazyFunction};
 pub use lines::{LineColumn, LineTable};
 pub use module::*;
 pub use names::{Name, Names};
+pub use parser::parse;
 pub use scope::*;
 
 /// What a source text is to be parsed as.

@@ -34,6 +34,9 @@ well_known_names! {
     pub NEW_TARGET = "new.target",
     pub ACTIVE_FUNCTION = ".function",
     pub HOME_OBJECT = ".home",
+    pub WITH_OBJECT = ".with",
+    pub BRAND = ".brand",
+    pub STATIC_BRAND = ".static_brand",
     pub EVAL_VARS = ".vars",
     pub EVERYTHING = ".everything",
 }

@@ -1,46 +1,84 @@
 //! Scope analysis: where each variable lives, and where each reference leads.
+//!
+//! The [`Binder`] works while the parser does, and leaves the tables that [`Scopes`] answers from.
 
+mod binder;
+mod close;
+mod info;
 mod types;
 
+use std::ops::Range;
+
+pub(crate) use binder::{Access, Binder, BinderMark, FreeName, OpenScope};
+pub(crate) use close::Closing;
+use info::Layout;
+pub(crate) use info::ScopeChain;
 pub use types::*;
 
-use crate::Name;
-use crate::ast::{EvalId, FunctionInfo, LazyId};
+use crate::ast::{EvalId, LazyId};
+use crate::{EvalSite, LazyFunction, Name, Names};
+
+/// Scopes are numbered as they open, so an ancestor has a lower number than its descendants.
+#[derive(Debug)]
+struct Scope {
+    layout: Layout,
+    parent: Option<ScopeId>,
+    variables: Range<u32>,
+    /// How many of this scope and its ancestors in this parse are in the heap.
+    heap_depth: u32,
+    /// The nearest of this scope and its ancestors that has an object of names.
+    dynamic: Option<ScopeId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Destination {
+    Nowhere,
+    Variable {
+        variable: VarId,
+        check_initialized: bool,
+    },
+    /// Indexes `Scopes::outer`.
+    Outer(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Reference {
+    name: Name,
+    scope: ScopeId,
+    lookup: Lookup,
+    destination: Destination,
+}
 
 /// The scopes, variables and references of one parse.
 #[derive(Debug, Default)]
 pub struct Scopes {
-    scopes: Vec<(ScopeKind, Option<u32>, std::ops::Range<u32>)>,
+    scopes: Vec<Scope>,
     variables: Vec<Variable>,
-    references: Vec<(Name, Option<Resolution>)>,
+    references: Vec<Reference>,
+    /// Where names that this parse does not declare lead, seen from just outside it.
+    outer: Vec<Resolution>,
     outer_declarations: Vec<OuterDeclaration>,
     outer_var_object: Option<HeapSlot>,
-    lazy_functions: Vec<LazyFunction>,
-    eval_sites: Vec<EvalSite>,
+    pub(crate) lazy_functions: Vec<LazyFunction>,
+    pub(crate) eval_sites: Vec<EvalSite>,
 }
-
-/// All that is needed, with the source, to parse a skipped function. `Send + Sync`.
-#[derive(Clone, Debug)]
-pub struct LazyFunction {
-    pub info: FunctionInfo,
-}
-
-/// What the code of a direct eval can see and may say. `Send + Sync`.
-#[derive(Clone, Debug)]
-pub struct EvalSite {}
 
 impl Scopes {
+    fn scope(&self, scope: ScopeId) -> &Scope {
+        &self.scopes[scope.0 as usize]
+    }
+
     pub fn kind(&self, scope: ScopeId) -> ScopeKind {
-        self.scopes[scope.0 as usize].0
+        self.scope(scope).layout.kind
     }
 
     /// The size of the heap object to push on entering the scope, if it has one.
     pub fn heap_slots(&self, scope: ScopeId) -> Option<u32> {
-        self.scopes[scope.0 as usize].1
+        self.scope(scope).layout.heap_slots
     }
 
     pub fn variables(&self, scope: ScopeId) -> impl Iterator<Item = (VarId, &Variable)> {
-        self.scopes[scope.0 as usize].2.clone().map(|index| (VarId(index), self.variable(VarId(index))))
+        self.scope(scope).variables.clone().map(|index| (VarId(index), self.variable(VarId(index))))
     }
 
     pub fn variable(&self, variable: VarId) -> &Variable {
@@ -57,12 +95,15 @@ impl Scopes {
     }
 
     /// Where a variable is, seen from its own scope or one inside it.
-    pub fn locate(&self, variable: VarId, _from: ScopeId) -> Location {
-        Location::Local(variable)
+    pub fn locate(&self, id: VarId, from: ScopeId) -> Location {
+        let variable = self.variable(id);
+        let Some(slot) = variable.slot else { return Location::Local(id) };
+        let depth = self.scope(from).heap_depth - self.scope(variable.scope).heap_depth;
+        Location::in_heap(variable.kind, HeapSlot { depth, slot })
     }
 
     pub fn name(&self, reference: Ref) -> Name {
-        self.references[reference.0 as usize].0
+        self.references[reference.0 as usize].name
     }
 
     pub fn resolve(&self, reference: Ref) -> Resolution {
@@ -72,7 +113,35 @@ impl Scopes {
     /// Resolves a reference that the tree documents as optional. `None` means there is nothing to do:
     /// the class has no field initializer, or the block function has no `var`.
     pub fn try_resolve(&self, reference: Ref) -> Option<Resolution> {
-        self.references[reference.0 as usize].1.clone()
+        let Reference { name, scope, lookup, destination } = self.references[reference.0 as usize];
+        let heap_depth = self.scope(scope).heap_depth;
+        let (mut resolution, outermost_between) = match destination {
+            Destination::Nowhere => return None,
+            Destination::Variable { variable, check_initialized } => {
+                let location = self.locate(variable, scope);
+                let Variable { kind, assigned, scope: home, .. } = *self.variable(variable);
+                let resolution = Resolution { location, kind, assigned, check_initialized, ..Resolution::global(name) };
+                // The name of a function expression lies just outside the variables that eval adds.
+                (resolution, home.0 + u32::from(kind != VarKind::FunctionName))
+            }
+            Destination::Outer(index) => {
+                let mut resolution = self.outer[index as usize].clone();
+                if let Location::Heap(place) | Location::Import(place) = &mut resolution.location {
+                    place.depth += heap_depth;
+                }
+                resolution.dynamic.iter_mut().for_each(|dynamic| dynamic.object.depth += heap_depth);
+                (resolution, 0)
+            }
+        };
+        if lookup == Lookup::Identifier
+            && let Some(innermost) = self.scope(scope).dynamic
+        {
+            let between = std::iter::successors(Some(innermost), |&id| self.scope(self.scope(id).parent?).dynamic)
+                .take_while(|id| id.0 >= outermost_between)
+                .filter_map(|id| self.scope(id).layout.dynamic(heap_depth - self.scope(id).heap_depth));
+            resolution.dynamic = between.chain(resolution.dynamic).collect();
+        }
+        Some(resolution)
     }
 
     /// What a script or a sloppy eval must declare before it runs, each name once. An eval's list leaves
@@ -81,8 +150,8 @@ impl Scopes {
         &self.outer_declarations
     }
 
-    /// The `EvalVars` object that takes those declarations, seen from inside [`Code::scope`](crate::ast::Code::scope).
-    /// `None` if they are global.
+    /// The `EvalVars` object that takes those declarations, seen from inside
+    /// [`Code::scope`](crate::ast::Code::scope). `None` if they are global.
     pub fn outer_var_object(&self) -> Option<HeapSlot> {
         self.outer_var_object
     }
@@ -93,5 +162,39 @@ impl Scopes {
 
     pub fn eval_site(&self, id: EvalId) -> EvalSite {
         self.eval_sites[id.0 as usize].clone()
+    }
+
+    /// Fills in what depends on a scope's ancestors, which close after it does.
+    fn link(&mut self) {
+        for index in 0..self.scopes.len() {
+            let parent = self.scopes[index].parent.map(|parent| self.scope(parent));
+            let (heap_depth, dynamic) = parent.map_or((0, None), |parent| (parent.heap_depth, parent.dynamic));
+            let scope = &mut self.scopes[index];
+            scope.heap_depth = heap_depth + u32::from(scope.layout.heap_slots.is_some());
+            scope.dynamic = if scope.layout.object_slot.is_some() { Some(ScopeId(index as u32)) } else { dynamic };
+        }
+    }
+
+    /// The lasting chain of each scope, filled in only for the `wanted` ones and their ancestors.
+    pub(crate) fn chains(
+        &self,
+        wanted: impl Iterator<Item = ScopeId>,
+        outer: &ScopeChain,
+        names: &Names,
+    ) -> Vec<ScopeChain> {
+        let mut is_wanted = vec![false; self.scopes.len()];
+        for scope in wanted {
+            let mut next = Some(scope);
+            while let Some(scope) = next.filter(|scope| !std::mem::replace(&mut is_wanted[scope.0 as usize], true)) {
+                next = self.scope(scope).parent;
+            }
+        }
+        let mut chains = vec![ScopeChain::default(); self.scopes.len()];
+        for (index, scope) in self.scopes.iter().enumerate().filter(|&(index, _)| is_wanted[index]) {
+            let parent = scope.parent.map_or(outer, |parent| &chains[parent.0 as usize]);
+            let variables = &self.variables[scope.variables.start as usize..scope.variables.end as usize];
+            chains[index] = parent.extended(scope.layout, variables, names);
+        }
+        chains
     }
 }

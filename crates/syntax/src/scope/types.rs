@@ -41,6 +41,13 @@ pub enum ScopeKind {
     ClassBody,
 }
 
+impl ScopeKind {
+    /// Whether `var` declarations rise no further within one parse.
+    pub(crate) fn collects_vars(self) -> bool {
+        !matches!(self, Self::Block | Self::Switch | Self::Catch | Self::With | Self::ClassBody)
+    }
+}
+
 /// What a variable is. The kinds from `This` on are synthetic: no declaration in the tree sets them,
 /// so whoever enters the scope does. Most exist only if something uses them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,6 +119,11 @@ pub enum PrivateMethodKind {
 }
 
 impl VarKind {
+    /// Whether a `var` of the same name in the same scope is this same variable.
+    pub(crate) fn is_var_like(self) -> bool {
+        matches!(self, Self::Var | Self::Function | Self::Parameter | Self::Arguments)
+    }
+
     /// Whether an assignment fails.
     pub fn is_constant(self) -> bool {
         matches!(
@@ -134,8 +146,23 @@ pub struct Variable {
     pub needs_hole: bool,
     /// For a `var` in a `Body` scope, the parameter (or `arguments`) that gives its first value.
     pub copies: Option<VarId>,
-    /// Code from this position on cannot run before the variable is initialized.
-    pub(crate) initialized_at: u32,
+    pub(crate) initialized: Initialized,
+}
+
+/// The part of the source whose code cannot run before a variable is initialized.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Initialized {
+    pub from: u32,
+    pub until: u32,
+}
+
+impl Initialized {
+    pub const ALWAYS: Self = Self { from: 0, until: u32::MAX };
+    pub const UNKNOWN: Self = Self { from: u32::MAX, until: u32::MAX };
+
+    pub fn at(self, position: u32) -> bool {
+        (self.from..self.until).contains(&position)
+    }
 }
 
 /// A slot of the heap scope `depth` links up from the innermost one at the point of reference.
@@ -188,4 +215,28 @@ pub struct OuterDeclaration {
     /// A `Var` that only block functions ask for. If a global lexical has the name, that is no error:
     /// neither the declaration nor the copy happens.
     pub for_block_function: bool,
+}
+
+impl Resolution {
+    pub(crate) fn global(name: Name) -> Self {
+        let (location, kind) = (Location::Global, VarKind::Var);
+        Self { name, dynamic: SmallVec::new(), location, kind, assigned: true, check_initialized: false }
+    }
+}
+
+impl Location {
+    pub(crate) fn in_heap(kind: VarKind, place: HeapSlot) -> Self {
+        if kind == VarKind::Import { Self::Import(place) } else { Self::Heap(place) }
+    }
+}
+
+/// Which scopes a reference looks in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lookup {
+    /// An identifier: every scope, and the objects of `with` and `eval`.
+    Identifier,
+    /// A synthetic variable or a private name, which no object can supply.
+    Static,
+    /// A function declaration setting its variable: only the nearest scope that takes `var`s.
+    VarScope,
 }
