@@ -3,9 +3,12 @@
 
 use std::sync::Arc;
 
-use propfan_syntax::{DynamicFunction, Goal, LazyFunction, ModuleRecord, Names};
+use propfan_syntax::ast::{Code, Expr, ExprKind, Function, FunctionBody, FunctionInfo, StmtKind};
+use propfan_syntax::{Arena, DynamicFunction, Goal, LazyFunction, ModuleRecord, Names, Options, Parsed};
 
-use crate::{CompileError, EvalSite, FunctionTemplate, Source};
+use crate::generator::{Job, generate};
+use crate::template::FunctionName;
+use crate::{CompileError, CompileErrorKind, EvalSite, FunctionTemplate, Source};
 
 type Compiled = Result<Arc<FunctionTemplate>, CompileError>;
 
@@ -39,7 +42,18 @@ pub fn compile_eval(source: &Arc<Source>, site: Option<&EvalSite>, stack_limit: 
 /// | `$isCallable(value)`, `$isObject(value)` | `Test` |
 /// | `$Name(...arguments)` | `Runtime` with `RuntimeFunction::Name` |
 pub fn compile_builtin(source: &Arc<Source>, stack_limit: usize) -> Compiled {
-    compile(source, Goal::Script, stack_limit)
+    let arena = Arena::new();
+    let parsed = parse(&arena, source, Goal::Script, stack_limit)?;
+    match code_of(parsed.function).body.statements.last().map(|statement| statement.kind) {
+        Some(StmtKind::Expression(&Expr { kind: ExprKind::Function(function), .. })) => {
+            compile_parsed(source, function, &parsed, stack_limit)
+        }
+        _ => Err(CompileError {
+            kind: CompileErrorKind::Syntax,
+            message: "a builtin must be one function".into(),
+            position: 0,
+        }),
+    }
 }
 
 /// Both functions are closed over the module's scope, which the linker makes and fills with holes.
@@ -56,7 +70,19 @@ pub struct CompiledModule {
 }
 
 pub fn compile_module(source: &Arc<Source>, stack_limit: usize) -> Result<CompiledModule, CompileError> {
-    Err(compile(source, Goal::Module, stack_limit).unwrap_err())
+    let arena = Arena::new();
+    let parsed = parse(&arena, source, Goal::Module, stack_limit)?;
+    let (code, info) = (code_of(parsed.function), parsed.function.info);
+    let evaluate = compile_parsed(source, parsed.function, &parsed, stack_limit)?;
+    let instantiate =
+        FunctionTemplate::new(source, FunctionName::new(), FunctionInfo { is_async: false, ..info }, None);
+    generate(&instantiate, Job::Instantiate(code), &parsed, stack_limit)?;
+    let mut constant_slots = vec![false; parsed.scopes.heap_slots(code.scope).unwrap_or(0) as usize];
+    for (_, variable) in parsed.scopes.variables(code.scope) {
+        variable.slot.inspect(|&slot| constant_slots[slot as usize] = !variable.assigned);
+    }
+    let record = parsed.module.expect("a module has a record");
+    Ok(CompiledModule { record, names: parsed.names, constant_slots: constant_slots.into(), instantiate, evaluate })
 }
 
 pub(crate) fn compile_lazy(
@@ -64,9 +90,42 @@ pub(crate) fn compile_lazy(
     lazy: &LazyFunction,
     stack_limit: usize,
 ) -> Result<(), CompileError> {
-    compile(template.source(), Goal::Lazy(lazy), stack_limit).map(drop)
+    let arena = Arena::new();
+    let parsed = parse(&arena, template.source(), Goal::Lazy(lazy), stack_limit)?;
+    generate(template, Job::Code(code_of(parsed.function)), &parsed, stack_limit)
 }
 
-fn compile(_: &Arc<Source>, _: Goal<'_>, _: usize) -> Compiled {
-    Err(CompileError { kind: crate::CompileErrorKind::Syntax, message: "this build has no parser".into(), position: 0 })
+fn compile(source: &Arc<Source>, goal: Goal<'_>, stack_limit: usize) -> Compiled {
+    let arena = Arena::new();
+    let parsed = parse(&arena, source, goal, stack_limit)?;
+    compile_parsed(source, parsed.function, &parsed, stack_limit)
+}
+
+fn parse<'a>(
+    arena: &'a Arena,
+    source: &Source,
+    goal: Goal<'_>,
+    stack_limit: usize,
+) -> Result<Parsed<'a>, CompileError> {
+    let options = Options { stack_limit, validate_regexp: |_, _| Ok(()), eager: source.is_builtin() };
+    propfan_syntax::parse(arena, source.text(), goal, &options)
+}
+
+fn compile_parsed<'a>(
+    source: &Arc<Source>,
+    function: &Function<'a>,
+    parsed: &'a Parsed<'a>,
+    stack_limit: usize,
+) -> Compiled {
+    let name = function.name.map_or_else(FunctionName::new, |name| parsed.names.bytes(name).into());
+    let template = FunctionTemplate::new(source, name, function.info, None);
+    generate(&template, Job::Code(code_of(function)), parsed, stack_limit)?;
+    Ok(template)
+}
+
+fn code_of<'a>(function: &Function<'a>) -> &'a Code<'a> {
+    match function.body {
+        FunctionBody::Parsed(code) => code,
+        FunctionBody::Lazy(_) => unreachable!("the goal of a parse is never skipped"),
+    }
 }

@@ -211,6 +211,7 @@ macro_rules! enum_operand {
 
         impl $name {
             pub const ALL: &[$name] = &[$($name::$variant,)*];
+            pub const NAMES: &[&str] = &[$(stringify!($variant),)*];
         }
 
         impl $crate::Operand for $name {

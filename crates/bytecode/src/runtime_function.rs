@@ -115,7 +115,7 @@ enum_operand! {
         NewCoroutine,
         /// `(coroutine, value)`: has the coroutine resumed when the value settles. Yields an async function's promise.
         Await,
-        /// `(generator)`: what is about to be yielded is an iterator result already.
+        /// `(generator, result)`: gives `result` back, noting that it is to be yielded without being wrapped.
         YieldResult,
         /// `(coroutine, value)`: settles an async function's promise and yields it. With no `await`, no coroutine.
         AsyncResolve,

@@ -9,7 +9,7 @@ use propfan_syntax::{LineColumn, LineTable};
 
 pub struct Source {
     name: Cow<'static, str>,
-    text: Cow<'static, [u8]>,
+    text: Vec<u8>,
     is_builtin: bool,
     /// For the text of an `eval` or a `Function` call, the file whose code made the call.
     origin: Option<Arc<Source>>,
@@ -19,21 +19,22 @@ pub struct Source {
 impl Source {
     /// `text` is WTF-8.
     pub fn new(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Arc<Source> {
-        Arc::new(Self::plain(name.into().into(), text.into().into()))
+        Arc::new(Self::plain(name.into().into(), text.into()))
     }
 
     /// A builtin written in JavaScript: see [`compile_builtin`](crate::compile_builtin).
-    pub fn builtin(name: &'static str, text: &'static str) -> Arc<Source> {
-        Arc::new(Source { is_builtin: true, ..Self::plain(name.into(), text.as_bytes().into()) })
+    pub fn builtin(name: &'static str, text: &str) -> Arc<Source> {
+        let script = ["'use strict';(", text, "\n)"].concat();
+        Arc::new(Source { is_builtin: true, ..Self::plain(name.into(), script.into_bytes()) })
     }
 
     /// Text that a running program made.
     pub fn evaluated(text: Vec<u8>, caller: Option<&Arc<Source>>) -> Arc<Source> {
         let origin = caller.map(|caller| caller.origin().clone());
-        Arc::new(Source { origin, ..Self::plain("<anonymous>".into(), text.into()) })
+        Arc::new(Source { origin, ..Self::plain("<anonymous>".into(), text) })
     }
 
-    fn plain(name: Cow<'static, str>, text: Cow<'static, [u8]>) -> Source {
+    fn plain(name: Cow<'static, str>, text: Vec<u8>) -> Source {
         Source { name, text, is_builtin: false, origin: None, lines: LineTable::default() }
     }
 
@@ -54,7 +55,7 @@ impl Source {
     }
 
     /// The source that `import()` resolves against: this one, unless another's code evaluated it.
-    pub fn origin<'s>(self: &'s Arc<Self>) -> &'s Arc<Source> {
+    pub fn origin(self: &Arc<Self>) -> &Arc<Source> {
         self.origin.as_ref().unwrap_or(self)
     }
 
