@@ -97,3 +97,36 @@ fn enclosing_loops(code: &[(Label, Instruction)]) -> Result<Vec<Enclosing>, Stri
     }
     if open.is_empty() { Ok(loops) } else { Err("a loop without an end".into()) }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::builder::Builder;
+    use crate::{Instruction, Reg};
+
+    fn verdict(build: impl FnOnce(&mut Builder, Reg)) -> Result<(), String> {
+        let mut builder = Builder::new();
+        let local = builder.temporary();
+        build(&mut builder, local);
+        builder.emit(Instruction::Return { value: local.into() });
+        builder.assemble().verify()
+    }
+
+    #[test]
+    fn bad_code_is_refused() {
+        assert_eq!(verdict(|code, local| code.copy(local, Reg::THIS)), Ok(()));
+        assert_eq!(verdict(|_, _| {}), Err("r0 may be read before it is written".into()));
+        assert_eq!(
+            verdict(|code, local| code.copy(Reg::CALLEE, local)),
+            Err("a register that cannot be written at 0".into())
+        );
+        let into_loop = verdict(|code, local| {
+            let inside = code.label();
+            code.jump_if(Reg::THIS, true, inside);
+            let open = code.begin_loop();
+            code.copy(local, Reg::THIS);
+            code.bind(inside);
+            code.end_loop(open);
+        });
+        assert_eq!(into_loop, Err("a jump backwards or into a loop at 0".into()));
+    }
+}

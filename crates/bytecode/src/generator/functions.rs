@@ -4,14 +4,14 @@ use std::io::Write;
 use std::sync::Arc;
 
 use propfan_syntax::ast::{self, Code, Expr, ExprKind, FunctionBody, FunctionInfo, FunctionKind, HoistedFunction};
-use propfan_syntax::{LazyFunction, Location, Name, ScopeId, VarKind};
+use propfan_syntax::{LazyFunction, Location, Name, Resolution, ScopeId, VarKind};
 
 use super::control::Exit;
 use super::scopes::starts_undefined;
 use super::variables::{Binding, Home};
 use super::{Dest, Generator, Job};
 use crate::template::FunctionName;
-use crate::{Fault, FunctionTemplate, Instruction, MethodRole, Predicate, Reg, RuntimeFunction, Src};
+use crate::{Access, Fault, FunctionTemplate, Instruction, MethodRole, Predicate, Reg, RuntimeFunction, Src};
 
 /// The name that an anonymous function takes from where it stands.
 #[derive(Clone, Copy)]
@@ -64,7 +64,9 @@ impl<'a> Generator<'_, 'a> {
             self.start_generator();
         }
         self.statements(code.body.statements);
-        if self.code.is_reachable() {
+        if self.info.kind == FunctionKind::DerivedConstructor {
+            self.return_this(code);
+        } else if self.code.is_reachable() {
             let value = self.completion.map_or_else(|| self.code.undefined(), Src::from);
             self.leave(Exit::Return, value);
         }
@@ -92,10 +94,16 @@ impl<'a> Generator<'_, 'a> {
         self.code.raise_if(Predicate::Object, result.into(), false, Fault::DerivedResult, None);
         self.code.emit(Instruction::Return { value: result.into() });
         self.code.bind(no_value);
+        self.return_this(code);
+    }
+
+    fn return_this(&mut self, code: &'a Code<'a>) {
+        self.code.at(self.info.span.end - 1);
         let this = self.scopes.find(code.scope, VarKind::DerivedThis).expect("a derived constructor has `this`");
-        let value = self.read(self.home_of(this, code.body.scope.unwrap_or(code.scope)), false, Dest::Any);
-        let name = self.string(Name::THIS);
-        self.code.emit(Instruction::CheckInitialized { value, name });
+        let location = self.scopes.locate(this, code.body.scope.unwrap_or(code.scope));
+        let (name, kind, dynamic) = (Name::THIS, VarKind::DerivedThis, Default::default());
+        let this = Resolution { name, dynamic, location, kind, assigned: false, check_initialized: true };
+        let value = self.load_static(&this, Access::Get, Dest::Any);
         self.code.emit(Instruction::Return { value });
     }
 
