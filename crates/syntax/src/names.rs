@@ -55,6 +55,7 @@ pub struct Names {
     table: HashTable<Name>,
 }
 
+#[inline]
 fn hash(text: &[u8]) -> u64 {
     let mut hasher = FxHasher::default();
     hasher.write(text);
@@ -100,6 +101,7 @@ impl Names {
         self.ranges.len()
     }
 
+    #[inline]
     pub fn find(&self, text: &[u8]) -> Option<Name> {
         self.table.find(hash(text), |&name| self.bytes(name) == text).copied()
     }
