@@ -1,0 +1,39 @@
+//! ECMAScript regular expressions over Latin-1 and UTF-16 text. Knows nothing of JavaScript values.
+//!
+//! A pattern is parsed to a tree, which is compiled, once for each encoding that it meets, to a
+//! program for a backtracking machine. A match that does too much work for its input starts again
+//! with a program that remembers its failures, which takes linear time.
+//!
+//! ```
+//! use propfan_regexp::{Flags, Regex, Scratch, Text};
+//!
+//! let regex = Regex::new(Text::Latin1(br"(\d+)px"), Flags::parse(b"i").unwrap()).unwrap();
+//! let mut captures = [0; 4];
+//! let found = regex.exec(&mut Scratch::new(), Text::Latin1(b"1em 12PX"), 0, false, &mut captures, &|| false);
+//! assert_eq!((found, captures), (Ok(true), [4, 8, 4, 6]));
+//! ```
+
+mod ast;
+mod budget;
+mod case;
+mod charset;
+mod class;
+mod compiler;
+mod error;
+mod flags;
+mod interpreter;
+mod lookahead;
+mod memo;
+mod parser;
+mod program;
+mod property;
+mod regex;
+mod search;
+mod text;
+
+pub use ast::NamedGroup;
+pub use error::{Abort, Error};
+pub use flags::Flags;
+pub use parser::MAX_NESTING;
+pub use regex::{Regex, Scratch, UNSET, validate};
+pub use text::Text;
