@@ -1,0 +1,229 @@
+//! Collects instructions, and lays out those whose bytes depend on labels.
+//!
+//! Such an instruction first takes the most room that it could need, so `finish` only ever brings
+//! code closer together, and a jump that is in range before it is still in range after.
+
+use crate::{code_space::CodeSpace, operand::Label};
+
+/// Room for the longest instruction, and for writing its last field as a whole word.
+const ROOM: usize = 24;
+
+/// Writes one instruction.
+pub(super) struct Cursor<'a> {
+    room: &'a mut [u8; ROOM],
+    len: usize,
+}
+
+impl Cursor<'_> {
+    #[inline(always)]
+    pub fn byte(&mut self, byte: u8) {
+        self.byte_if(true, byte);
+    }
+
+    #[inline(always)]
+    pub fn byte_if(&mut self, wanted: bool, byte: u8) {
+        // An instruction is shorter than 16 bytes, so the remainder only spares a bounds check.
+        self.room[self.len % 16] = byte;
+        self.len += usize::from(wanted);
+    }
+
+    /// Writes the low `count` bytes of `value`.
+    #[inline(always)]
+    pub fn bytes(&mut self, value: i64, count: usize) {
+        let at = self.len % 16;
+        self.room[at..at + 8].copy_from_slice(&value.to_le_bytes());
+        self.len += count;
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Fixup {
+    Jump(Label),
+    /// A conditional jump, with the CPU's number for its condition.
+    Branch(u8, Label),
+    /// The 32-bit distance from its own end to a label.
+    Relative(Label),
+    /// The 64-bit distance from its own start to a label.
+    TableEntry(Label),
+    /// No-ops up to a multiple of this many bytes.
+    Align(u8),
+}
+
+impl Fixup {
+    const SHORT_JUMP: u32 = 2;
+
+    #[inline]
+    fn max_size(self) -> u32 {
+        match self {
+            Fixup::Jump(_) => 5,
+            Fixup::Branch(..) => 6,
+            Fixup::Relative(_) => 4,
+            Fixup::TableEntry(_) => 8,
+            Fixup::Align(bytes) => u32::from(bytes) - 1,
+        }
+    }
+}
+
+/// A place in the code before it has shrunk.
+#[derive(Clone, Copy)]
+struct Place {
+    offset: u32,
+    fixups_before: u32,
+}
+
+/// The recommended no-ops, by length less one.
+const NOPS: [&[u8]; 8] = [
+    &[0x90],
+    &[0x66, 0x90],
+    &[0x0F, 0x1F, 0x00],
+    &[0x0F, 0x1F, 0x40, 0x00],
+    &[0x0F, 0x1F, 0x44, 0x00, 0x00],
+    &[0x66, 0x0F, 0x1F, 0x44, 0x00, 0x00],
+    &[0x0F, 0x1F, 0x80, 0x00, 0x00, 0x00, 0x00],
+    &[0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+];
+
+#[derive(Default)]
+pub(super) struct Buffer {
+    /// The code, up to `len`, and then room for more.
+    bytes: Vec<u8>,
+    len: usize,
+    labels: Vec<Option<Place>>,
+    fixups: Vec<(u32, Fixup)>,
+}
+
+impl Buffer {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn emit(&mut self, write: impl FnOnce(&mut Cursor)) {
+        if self.len + ROOM > self.bytes.len() {
+            self.grow();
+        }
+        let mut cursor = Cursor { room: self.bytes[self.len..].first_chunk_mut().expect("there is room"), len: 0 };
+        write(&mut cursor);
+        self.len += cursor.len;
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.bytes.resize((2 * self.len + ROOM).max(1024), 0);
+    }
+
+    #[inline]
+    pub fn new_label(&mut self) -> Label {
+        self.labels.push(None);
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    #[inline]
+    pub fn bind(&mut self, label: Label) {
+        let place = Place { offset: self.len as u32, fixups_before: self.fixups.len() as u32 };
+        let old = self.labels[label.0 as usize].replace(place);
+        debug_assert!(old.is_none(), "{label:?} is bound twice");
+    }
+
+    #[inline]
+    pub fn fixup(&mut self, fixup: Fixup) {
+        debug_assert!(!matches!(fixup, Fixup::Align(bytes) if usize::from(bytes) > CodeSpace::ALIGNMENT));
+        self.fixups.push((self.len as u32, fixup));
+        self.len += fixup.max_size() as usize;
+    }
+
+    /// Chooses the size of each fixup. Returns the bytes saved before each one, and then in all.
+    fn relax(&self) -> Vec<u32> {
+        let mut saved = Vec::with_capacity(self.fixups.len() + 1);
+        saved.push(0);
+        for (index, &(offset, fixup)) in self.fixups.iter().enumerate() {
+            let (start, max_size) = (offset - saved[index], fixup.max_size());
+            let size = match fixup {
+                Fixup::Jump(label) | Fixup::Branch(_, label) => {
+                    let target = self.labels[label.0 as usize].unwrap_or_else(|| panic!("{label:?} is not bound"));
+                    let distance = match saved.get(target.fixups_before as usize) {
+                        Some(saved) => i64::from(target.offset - saved) - i64::from(start + Fixup::SHORT_JUMP),
+                        None => i64::from(target.offset - (offset + max_size)),
+                    };
+                    match distance {
+                        0 => 0,
+                        -128..=127 => Fixup::SHORT_JUMP,
+                        _ => max_size,
+                    }
+                }
+                Fixup::Align(bytes) => start.next_multiple_of(bytes.into()) - start,
+                Fixup::Relative(_) | Fixup::TableEntry(_) => max_size,
+            };
+            saved.push(saved[index] + max_size - size);
+        }
+        saved
+    }
+
+    pub fn finish(mut self) -> Assembly {
+        assert!(i32::try_from(self.len).is_ok(), "the code is too large for 32-bit offsets");
+        self.bytes.resize(self.len, 0);
+        let saved = self.relax();
+        let resolve = |place: Place| place.offset - saved[place.fixups_before as usize];
+        let offsets = self.labels.iter().map(|place| place.map_or(Assembly::UNBOUND, resolve)).collect();
+        let mut out = Assembly { bytes: Vec::with_capacity(self.len - saved[self.fixups.len()] as usize), offsets };
+        let mut copied = 0;
+        for (&(offset, fixup), saved) in self.fixups.iter().zip(saved.windows(2)) {
+            out.bytes.extend_from_slice(&self.bytes[copied..offset as usize]);
+            out.write(fixup, fixup.max_size() - (saved[1] - saved[0]));
+            copied = (offset + fixup.max_size()) as usize;
+        }
+        out.bytes.extend_from_slice(&self.bytes[copied..]);
+        out
+    }
+}
+
+/// Finished code, which runs at any address that a [`CodeSpace`] gives it.
+#[derive(Clone, Debug)]
+pub struct Assembly {
+    bytes: Vec<u8>,
+    offsets: Vec<u32>,
+}
+
+impl Assembly {
+    const UNBOUND: u32 = u32::MAX;
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Where `label` is, in bytes from the start.
+    ///
+    /// # Panics
+    /// If it was not bound.
+    #[inline]
+    pub fn offset(&self, label: Label) -> u32 {
+        let offset = self.offsets[label.0 as usize];
+        assert!(offset != Assembly::UNBOUND, "{label:?} is not bound");
+        offset
+    }
+
+    fn write(&mut self, fixup: Fixup, size: u32) {
+        let end = self.bytes.len() as u32 + size;
+        let distance = match fixup {
+            Fixup::Jump(label) | Fixup::Branch(_, label) | Fixup::Relative(label) | Fixup::TableEntry(label) => {
+                self.offset(label).wrapping_sub(end) as i32
+            }
+            Fixup::Align(_) => 0,
+        };
+        let [a, b, c, d] = distance.to_le_bytes();
+        match (fixup, size) {
+            (_, 0) => {}
+            (Fixup::Jump(_), Fixup::SHORT_JUMP) => self.bytes.extend([0xEB, a]),
+            (Fixup::Jump(_), _) => self.bytes.extend([0xE9, a, b, c, d]),
+            (Fixup::Branch(code, _), Fixup::SHORT_JUMP) => self.bytes.extend([0x70 | code, a]),
+            (Fixup::Branch(code, _), _) => self.bytes.extend([0x0F, 0x80 | code, a, b, c, d]),
+            (Fixup::Relative(_), _) => self.bytes.extend([a, b, c, d]),
+            (Fixup::TableEntry(_), _) => self.bytes.extend((i64::from(distance) + i64::from(size)).to_le_bytes()),
+            (Fixup::Align(_), _) => {
+                for left in (1..=size as usize).rev().step_by(NOPS.len()) {
+                    self.bytes.extend(NOPS[left.min(NOPS.len()) - 1]);
+                }
+            }
+        }
+    }
+}
