@@ -107,8 +107,16 @@ fn parse<'a>(
     goal: Goal<'_>,
     stack_limit: usize,
 ) -> Result<Parsed<'a>, CompileError> {
-    let options = Options { stack_limit, validate_regexp: |_, _| Ok(()), eager: source.is_builtin() };
+    let options = Options { stack_limit, validate_regexp, eager: source.is_builtin() };
     propfan_syntax::parse(arena, source.text(), goal, &options)
+}
+
+fn validate_regexp(pattern: &[u8], flags: &[u8]) -> Result<(), String> {
+    let parsed = propfan_regexp::Flags::parse(flags).ok_or("Invalid regular expression flags")?;
+    propfan_regexp::validate(pattern, parsed).map_err(|error| {
+        let [pattern, flags] = [pattern, flags].map(String::from_utf8_lossy);
+        format!("Invalid regular expression: /{pattern}/{flags}: {error}")
+    })
 }
 
 fn compile_parsed<'a>(
