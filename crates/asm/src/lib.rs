@@ -27,7 +27,9 @@ mod operand;
 mod x64;
 
 pub use code_space::{Code, CodeSpace};
-pub use operand::{AluOp, CheckedOp, Cond, FloatCond, FloatOp, FloatUnaryOp, Fpr, Gpr, Label, Mem, Operand, Width};
+pub use operand::{
+    AluOp, CheckedOp, Cond, FloatCond, FloatOp, FloatUnaryOp, Fpr, Gpr, Label, Mem, Operand, VectorOp, Width,
+};
 #[cfg(feature = "disassemble")]
 pub use x64::disassemble::disassemble;
 pub use x64::{Masm, abi, buffer::Assembly, is_supported};

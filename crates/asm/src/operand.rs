@@ -195,6 +195,18 @@ pub enum FloatUnaryOp {
     RoundToF32,
 }
 
+/// An operation on each lane of two vectors. A comparison gives all ones or all zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VectorOp {
+    And,
+    Or,
+    /// Wraps around.
+    Sub,
+    Eq,
+    /// Signed.
+    Gt,
+}
+
 /// A comparison of integers. `Lt` to `Ge` are signed; `Below` to `AboveEq` are unsigned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cond {

@@ -46,6 +46,11 @@ impl CharSet {
         &self.0
     }
 
+    /// How many members are in Latin-1.
+    pub fn latin1_count(&self) -> u32 {
+        self.0.iter().map(|&(first, last)| (last.min(0xFF) + 1).saturating_sub(first)).sum()
+    }
+
     pub fn contains(&self, character: u32) -> bool {
         self.overlaps(character, character)
     }

@@ -50,6 +50,7 @@ pub(crate) fn compile(pattern: &Pattern, flags: Flags, encoding: Encoding, memoi
     }
     let next = lookahead::analyze(&mut insts, &sets);
     Ok(Program {
+        encoding,
         join_pairs,
         search: Search::plan(&insts, next[0], encoding),
         choice_count: insts.iter().filter(|inst| matches!(inst, Inst::Split { .. } | Inst::Run(_))).count() as u32,
@@ -123,11 +124,7 @@ impl Compiler<'_> {
 
     /// Drops the characters that the input cannot hold.
     fn clip(&self, set: CharSet) -> CharSet {
-        set.up_to(match self.encoding {
-            Encoding::Latin1 => 0xFF,
-            Encoding::Utf16 if self.join_pairs => LAST_CODE_POINT,
-            Encoding::Utf16 => 0xFFFF,
-        })
+        set.up_to(if self.join_pairs { LAST_CODE_POINT } else { self.encoding.last_unit() })
     }
 
     fn intern(&mut self, set: CharSet) -> SetId {

@@ -4,7 +4,10 @@ use crate::budget::{Budget, Stop};
 use crate::memo::{Key, Memo};
 use crate::program::{Assertion, Backreference, Inst, Pc, Program, Reg, SetId};
 use crate::text::{self, Unit, unit_at};
-use crate::{case::Case, regex::UNSET};
+use crate::{
+    case::Case,
+    regex::{Start, UNSET},
+};
 
 /// What failing has to do.
 #[derive(Clone, Copy)]
@@ -34,16 +37,17 @@ pub(crate) enum Frame {
     },
 }
 
-/// Finds the first match from `start` on, and leaves its captures in `registers`, which begin unset.
+/// Finds the first match from `start` on, and leaves its captures in `registers`.
 pub(crate) fn search<U: Unit>(
     program: &Program,
     input: &[U],
-    mut start: usize,
-    sticky: bool,
-    registers: &mut [u32],
+    Start { position: mut start, sticky }: Start,
+    registers: &mut Vec<u32>,
     stack: &mut Vec<Frame>,
     budget: &mut Budget,
 ) -> Result<bool, Stop> {
+    registers.clear();
+    registers.resize(program.register_count as usize, UNSET);
     stack.clear();
     let (fuel, memo) = (Budget::TANK, Memo::default());
     let mut machine = Machine { program, input, registers, stack, budget, fuel, memo, leading_run_end: 0 };
@@ -236,7 +240,7 @@ impl<U: Unit> Machine<'_, '_, U> {
     #[inline]
     fn store(&mut self, reg: Reg, new: u32) -> Result<(), Stop> {
         let value = std::mem::replace(&mut self.registers[reg.0 as usize], new);
-        if value == new { Ok(()) } else { self.push(Frame::Restore { reg, value }) }
+        self.push(Frame::Restore { reg, value })
     }
 
     #[inline]

@@ -1,8 +1,9 @@
 //! ECMAScript regular expressions over Latin-1 and UTF-16 text. Knows nothing of JavaScript values.
 //!
 //! A pattern is parsed to a tree, which is compiled, once for each encoding that it meets, to a
-//! program for a backtracking machine. A match that does too much work for its input starts again
-//! with a program that remembers its failures, which takes linear time.
+//! program for a backtracking machine. The program is interpreted until it is hot, and then becomes
+//! machine code. A match that does too much work for its input starts again with a program
+//! that remembers its failures, which takes linear time.
 //!
 //! ```
 //! use propfan_regexp::{Flags, Regex, Scratch, Text};
@@ -24,6 +25,9 @@ mod flags;
 mod interpreter;
 mod lookahead;
 mod memo;
+mod native;
+#[cfg(test)]
+mod oracle;
 mod parser;
 mod program;
 mod property;
@@ -35,5 +39,6 @@ pub use ast::NamedGroup;
 pub use error::{Abort, Error};
 pub use flags::Flags;
 pub use parser::MAX_NESTING;
+pub use propfan_asm::CodeSpace;
 pub use regex::{Regex, Scratch, UNSET, validate};
 pub use text::Text;

@@ -3,8 +3,8 @@
 
 use std::ops::{BitAnd, BitOr};
 
-use crate::charset::CharSet;
 use crate::program::{Assertion, Inst, Set};
+use crate::{charset::CharSet, text::LAST_CODE_POINT};
 
 /// A set of the things that can follow a position: a unit, or the end of the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +47,12 @@ impl Next {
 
     pub fn unit_count(&self) -> u32 {
         self.units.iter().map(|word| word.count_ones()).sum()
+    }
+
+    /// The units that it admits.
+    pub fn to_set(self) -> CharSet {
+        let widen = |unit: u32| (unit, if unit == Next::SHARED { LAST_CODE_POINT } else { unit });
+        CharSet::new(self.units().map(|unit| widen(unit.into())).collect::<Vec<_>>())
     }
 
     pub fn units(&self) -> impl Iterator<Item = u8> {

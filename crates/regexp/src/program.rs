@@ -4,7 +4,7 @@
 //! yet. An instruction either continues or fails; failing resumes the latest choice, with the
 //! position and the registers as they were. Capture `n` is in registers `2n` and `2n + 1`.
 
-use crate::{case::Case, charset::CharSet, lookahead::Next, memo::Site, search::Search};
+use crate::{case::Case, charset::CharSet, lookahead::Next, memo::Site, search::Search, text::Encoding};
 
 /// The index of an instruction.
 pub(crate) type Pc = u32;
@@ -139,6 +139,7 @@ impl Set {
 }
 
 pub(crate) struct Program {
+    pub encoding: Encoding,
     /// Whether a match may not start inside a surrogate pair.
     pub join_pairs: bool,
     pub insts: Vec<Inst>,

@@ -1,11 +1,16 @@
 //! The public face of the crate: a checked pattern, and the choice of how to match it.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use propfan_asm::CodeSpace;
 
 use crate::budget::{Budget, Stop};
 use crate::error::{Abort, Error};
 use crate::text::{self, Encoding, Text, Unit};
-use crate::{ast::NamedGroup, compiler, flags::Flags, interpreter, parser, program::Program};
+use crate::{
+    ast::NamedGroup, compiler, flags::Flags, interpreter, native::Native, parser, program::Program, search::Search,
+};
 
 /// Both ends of a capture that took no part in the match.
 pub const UNSET: u32 = u32::MAX;
@@ -19,7 +24,10 @@ pub fn validate(pattern: &[u8], flags: Flags) -> Result<(), Error> {
 pub struct Scratch {
     registers: Vec<u32>,
     stack: Vec<interpreter::Frame>,
+    native_stack: Vec<u64>,
     memory_limit: usize,
+    code_space: Option<CodeSpace>,
+    hot: u32,
 }
 
 impl Default for Scratch {
@@ -30,27 +38,65 @@ impl Default for Scratch {
 
 impl Scratch {
     const DEFAULT_MEMORY_LIMIT: usize = 1 << 29;
-    /// A stack with room for more frames than this is freed after its match.
-    const KEPT_FRAMES: usize = 1 << 14;
+    /// A stack with room for more entries than this is freed after its match.
+    const KEPT_ENTRIES: usize = 1 << 14;
+    /// The heat at which interpreting has cost about as much as compiling will.
+    const DEFAULT_HOT: u32 = 2048;
 
-    /// Allocates nothing until it is used.
+    /// Only interprets, until it is given a code space. Allocates nothing before it is used.
     pub fn new() -> Scratch {
-        Scratch { registers: Vec::new(), stack: Vec::new(), memory_limit: Scratch::DEFAULT_MEMORY_LIMIT }
+        Scratch {
+            registers: Vec::new(),
+            stack: Vec::new(),
+            native_stack: Vec::new(),
+            memory_limit: Scratch::DEFAULT_MEMORY_LIMIT,
+            code_space: None,
+            hot: Scratch::DEFAULT_HOT,
+        }
+    }
+
+    /// Lets hot patterns become machine code, where the CPU and the system allow it.
+    pub fn set_code_space(&mut self, code_space: CodeSpace) {
+        self.code_space = propfan_asm::is_supported().then_some(code_space);
+    }
+
+    /// Counts every pattern as hot from its first match.
+    pub fn compile_eagerly(&mut self) {
+        self.hot = 0;
     }
 
     /// Sets how many bytes a match may use to backtrack before it ends in `Abort::OutOfMemory`: 512 MiB at first.
     pub fn set_memory_limit(&mut self, bytes: usize) {
         self.memory_limit = bytes.min(u32::MAX as usize);
     }
+
+    #[inline]
+    fn trim<T>(stack: &mut Vec<T>) {
+        if stack.capacity() > Scratch::KEPT_ENTRIES {
+            *stack = Vec::new();
+        }
+    }
 }
 
-type LazyProgram = OnceLock<Result<Box<Program>, Abort>>;
+type LazyProgram = OnceLock<Result<Arc<Program>, Abort>>;
 
 /// What has been compiled for one encoding.
 #[derive(Default)]
 struct Compiled {
     plain: LazyProgram,
     memoizing: LazyProgram,
+    /// Holds `None` if machine code could not be made.
+    native: OnceLock<Option<Box<Native>>>,
+    /// Roughly how many units the interpreter has been given.
+    heat: AtomicU32,
+}
+
+/// Where a match may start.
+#[derive(Clone, Copy)]
+pub(crate) struct Start {
+    pub position: usize,
+    /// Only there, and not after it.
+    pub sticky: bool,
 }
 
 /// A valid pattern. It is compiled when it is first matched.
@@ -99,6 +145,7 @@ impl Regex {
     /// means the start of the pair.
     ///
     /// A long match calls `interrupted` every few tens of thousands of steps, and stops if that returns true.
+    /// It must not panic.
     #[inline]
     pub fn exec(
         &self,
@@ -109,60 +156,106 @@ impl Regex {
         captures: &mut [u32],
         interrupted: &dyn Fn() -> bool,
     ) -> Result<bool, Abort> {
+        let start = Start { position: start, sticky };
         let found = match input {
-            Text::Latin1(units) => self.search(scratch, units, start, sticky, interrupted),
-            Text::Utf16(units) => self.search(scratch, units, start, sticky, interrupted),
+            Text::Latin1(units) => self.search(scratch, units, start, interrupted),
+            Text::Utf16(units) => self.search(scratch, units, start, interrupted),
         }?;
         if found {
-            let count = captures.len().min(2 * self.capture_count());
-            captures[..count].copy_from_slice(&scratch.registers[..count]);
+            let found = scratch.registers[..2 * self.capture_count()].iter();
+            captures.iter_mut().zip(found).for_each(|(to, from)| *to = *from);
         }
         Ok(found)
     }
 
+    #[inline]
     fn search<U: Unit>(
         &self,
         scratch: &mut Scratch,
         input: &[U],
-        mut start: usize,
-        sticky: bool,
+        mut start: Start,
         interrupted: &dyn Fn() -> bool,
     ) -> Result<bool, Abort> {
-        if start > input.len() {
+        if start.position > input.len() {
             return Ok(false);
         }
         if input.len() > i32::MAX as usize {
             return Err(Abort::OutOfMemory);
         }
-        if self.flags.is_unicode() && text::is_inside_pair(input, start) {
-            start -= 1;
+        if U::ENCODING == Encoding::Utf16 && self.flags.is_unicode() && text::is_inside_pair(input, start.position) {
+            start.position -= 1;
         }
-        let fallback_length = (!self.has_backreferences).then_some(input.len() - start);
+        let length = input.len() - start.position;
+        let fallback_length = (!self.has_backreferences).then_some(length);
         let mut budget = Budget { interrupted, memory_limit: scratch.memory_limit, fallback_length, spent: 0 };
-        loop {
-            let program = self.program(U::ENCODING, budget.fallback_length != fallback_length)?;
-            let Scratch { registers, stack, .. } = scratch;
-            registers.clear();
-            registers.resize(program.register_count as usize, UNSET);
-            let result = interpreter::search(program, input, start, sticky, registers, stack, &mut budget);
-            if stack.capacity() > Scratch::KEPT_FRAMES {
-                *stack = Vec::new();
+        let native = match self.compiled[U::ENCODING as usize].native.get() {
+            _ if scratch.code_space.is_none() => None,
+            Some(native) => native.as_deref(),
+            None => self.warm_up(scratch, U::ENCODING, if start.sticky { 0 } else { length })?,
+        };
+        let result = match native {
+            Some(native) => {
+                let result =
+                    native.search(input, start, &mut scratch.registers, &mut scratch.native_stack, &mut budget);
+                Scratch::trim(&mut scratch.native_stack);
+                result
             }
-            match result {
-                Ok(found) => return Ok(found),
-                Err(Stop::Abort(abort)) => return Err(abort),
-                Err(Stop::TooMuchWork) => budget.fallback_length = None,
-            }
+            None => self.interpret(scratch, input, start, &mut budget, false),
+        };
+        result.or_else(|stop| self.recover(stop, scratch, input, start, &mut budget))
+    }
+
+    #[cold]
+    fn recover<U: Unit>(
+        &self,
+        stop: Stop,
+        scratch: &mut Scratch,
+        input: &[U],
+        start: Start,
+        budget: &mut Budget,
+    ) -> Result<bool, Abort> {
+        if let Stop::Abort(abort) = stop {
+            return Err(abort);
         }
+        budget.fallback_length = None;
+        self.interpret(scratch, input, start, budget, true)
+            .or_else(|stop| self.recover(stop, scratch, input, start, budget))
+    }
+
+    #[inline(never)]
+    fn interpret<U: Unit>(
+        &self,
+        scratch: &mut Scratch,
+        input: &[U],
+        start: Start,
+        budget: &mut Budget,
+        memoize: bool,
+    ) -> Result<bool, Stop> {
+        let program = self.program(U::ENCODING, memoize)?;
+        let result = interpreter::search(program, input, start, &mut scratch.registers, &mut scratch.stack, budget);
+        Scratch::trim(&mut scratch.stack);
+        result
+    }
+
+    /// Counts a search of `length` units, and makes machine code once the pattern is hot.
+    #[inline(never)]
+    fn warm_up(&self, scratch: &Scratch, encoding: Encoding, length: usize) -> Result<Option<&Native>, Abort> {
+        const HEAT_OF_A_CALL: u32 = 32;
+        let (compiled, program) = (&self.compiled[encoding as usize], self.program(encoding, false)?);
+        let searched = if matches!(program.search, Search::Anchored) { 0 } else { length as u32 };
+        let heat = compiled.heat.load(Relaxed).saturating_add(HEAT_OF_A_CALL + searched);
+        compiled.heat.store(heat, Relaxed);
+        let space = scratch.code_space.as_ref().filter(|_| heat >= scratch.hot);
+        Ok(space.and_then(|space| compiled.native.get_or_init(|| Native::new(program, space).map(Box::new)).as_deref()))
     }
 
     #[inline]
-    fn program(&self, encoding: Encoding, memoize: bool) -> Result<&Program, Abort> {
+    fn program(&self, encoding: Encoding, memoize: bool) -> Result<&Arc<Program>, Abort> {
         let compiled = &self.compiled[encoding as usize];
         let program = if memoize { &compiled.memoizing } else { &compiled.plain }.get_or_init(|| {
             let pattern = parser::parse(&self.source, self.flags).expect("`Regex::new` parsed the same source");
-            compiler::compile(&pattern, self.flags, encoding, memoize).map(Box::new)
+            compiler::compile(&pattern, self.flags, encoding, memoize).map(Arc::new)
         });
-        program.as_deref().map_err(|&abort| abort)
+        program.as_ref().map_err(|&abort| abort)
     }
 }

@@ -34,6 +34,15 @@ pub(crate) enum Encoding {
     Utf16,
 }
 
+impl Encoding {
+    pub fn last_unit(self) -> u32 {
+        match self {
+            Encoding::Latin1 => u8::MAX.into(),
+            Encoding::Utf16 => u16::MAX.into(),
+        }
+    }
+}
+
 /// A code unit of one of the encodings.
 pub(crate) trait Unit: Copy + Eq + Into<u32> {
     const ENCODING: Encoding;

@@ -1,6 +1,6 @@
 //! What patterns match, and what that may cost.
 
-use propfan_regexp::{Abort, Flags, Regex, Scratch, Text, UNSET};
+use propfan_regexp::{Abort, CodeSpace, Flags, Regex, Scratch, Text, UNSET};
 
 fn regex(pattern: &str, flags: &str) -> Regex {
     let pattern: Vec<u16> = pattern.encode_utf16().collect();
@@ -8,7 +8,10 @@ fn regex(pattern: &str, flags: &str) -> Regex {
 }
 
 fn scratches() -> Vec<Scratch> {
-    vec![Scratch::new()]
+    let mut compiling = Scratch::new();
+    compiling.set_code_space(CodeSpace::new());
+    compiling.compile_eagerly();
+    vec![Scratch::new(), compiling]
 }
 
 /// The captures joined by commas, with `-` for an unset one. Every encoding and matcher must agree on them.
@@ -38,6 +41,9 @@ fn captures_follow_the_specification() {
     for (pattern, flags, input, expected) in [
         ("(z)((a+)?(b+)?(c))*", "", "zaacbbbcac", Some("zaacbbbcac,z,ac,a,-,c")),
         ("(a*)*", "", "b", Some(",-")),
+        ("(?!(a))b|a", "", "a", Some("a,-")),
+        ("(?=(a))b|a", "", "a", Some("a,-")),
+        (r"([ab]*\1+[^a]*){2}b", "", "cabaaab", Some("cabaaab,abaaa")),
         (r"(a*)b\1+", "", "baaaac", Some("b,")),
         (r"(?=(a+))a*b\1", "", "baaabac", Some("aba,a")),
         (r"(.*?)a(?!(a+)b\2c)\2(.*)", "", "baaabaac", Some("baaabaac,ba,-,abaac")),
@@ -113,4 +119,18 @@ fn a_regex_and_its_scratch_can_change_threads() {
     let thread =
         std::thread::spawn(move || regex.exec(&mut scratch, Text::Latin1(b"ab"), 0, false, &mut [], &|| false));
     assert_eq!(thread.join().unwrap(), Ok(true));
+}
+
+#[test]
+fn only_a_hot_pattern_takes_executable_memory_and_only_while_it_lives() {
+    let (space, mut scratch, regex) = (CodeSpace::new(), Scratch::new(), regex("b+", ""));
+    scratch.set_code_space(space.clone());
+    let mut exec =
+        || assert_eq!(regex.exec(&mut scratch, Text::Latin1(b"abb"), 0, false, &mut [], &|| false), Ok(true));
+    exec();
+    assert_eq!(space.used_bytes(), 0);
+    (0..100).for_each(|_| exec());
+    assert_eq!(space.used_bytes() > 0, propfan_asm::is_supported());
+    drop(regex);
+    assert_eq!(space.used_bytes(), 0);
 }

@@ -26,7 +26,7 @@ pub fn disassemble(code: &[u8]) -> String {
 mod tests {
     use super::disassemble;
     use crate::Width::{W8, W16, W32, W64};
-    use crate::{AluOp, CheckedOp, Cond, FloatOp, Fpr, Gpr, Masm, Mem, abi};
+    use crate::{AluOp, CheckedOp, Cond, FloatOp, Fpr, Gpr, Masm, Mem, VectorOp, abi};
 
     const NAMES: [&str; 16] =
         ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"];
@@ -77,6 +77,9 @@ mod tests {
         check(5, "sarx eax, esi, r8d", |masm| masm.alu(W32, AluOp::Sar, rax, rsi, r8));
         check(4, "vmulsd xmm9, xmm10, xmm1", |masm| masm.alu_f64(FloatOp::Mul, Fpr(9), Fpr(10), Fpr(1)));
         check(4, "vmovaps xmm1, xmm9", |masm| masm.mov_f64(Fpr(1), Fpr(9)));
+        check(4, "vpcmpgtw xmm0, xmm1, xmm2", |masm| masm.alu_vector(W16, VectorOp::Gt, Fpr(0), Fpr(1), Fpr(2)));
+        check(4, "vpmovmskb r8d, xmm1", |masm| masm.vector_mask(r8, Fpr(1)));
+        check(5, "tzcnt eax, r8d", |masm| masm.ctz32(rax, r8));
         check(2, "call rsi", |masm| masm.call(rsi));
         check(2, "push 0xfffffffffffffffe", |masm| masm.push(-2));
         check(

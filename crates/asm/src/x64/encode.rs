@@ -124,12 +124,15 @@ impl Masm {
     /// An instruction with a ModRM byte. An opcode above 0xFF includes its `0F` escape.
     #[inline(always)]
     pub(super) fn encode(&mut self, width: Width, force_rex: bool, opcode: u16, reg: u8, rm: Rm) {
-        self.buffer.emit(|out| {
-            prefixes(out, width, reg >> 3 << 2 | rm.extension(), force_rex);
-            out.byte_if(opcode > 0xFF, 0x0F);
-            out.byte(opcode as u8);
-            mod_rm(out, reg, rm);
-        });
+        self.buffer.emit(
+            #[inline(always)]
+            |out| {
+                prefixes(out, width, reg >> 3 << 2 | rm.extension(), force_rex);
+                out.byte_if(opcode > 0xFF, 0x0F);
+                out.byte(opcode as u8);
+                mod_rm(out, reg, rm);
+            },
+        );
     }
 
     /// An instruction on a register and an r/m of one width. The 8-bit opcode is one below `opcode`.
@@ -150,34 +153,43 @@ impl Masm {
     /// An instruction with no ModRM byte, and a register in the low bits of its opcode.
     #[inline]
     pub(super) fn op_short(&mut self, width: Width, opcode: u8, reg: Gpr) {
-        self.buffer.emit(|out| {
-            prefixes(out, width, reg.0 >> 3, false);
-            out.byte(opcode | reg.0 & 7);
-        });
+        self.buffer.emit(
+            #[inline(always)]
+            |out| {
+                prefixes(out, width, reg.0 >> 3, false);
+                out.byte(opcode | reg.0 & 7);
+            },
+        );
     }
 
     #[inline]
     pub(super) fn vex(&mut self, vex: Vex, reg: u8, second: u8, rm: Rm) {
-        self.buffer.emit(|out| {
-            let extensions = reg >> 3 << 2 | rm.extension();
-            let last = (!second & 15) << 3 | vex.prefix;
-            if vex.map == 1 && !vex.wide && rm.extension() == 0 {
-                out.byte(0xC5);
-                out.byte(!extensions << 5 & 0x80 | last);
-            } else {
-                out.byte(0xC4);
-                out.byte(!extensions << 5 | vex.map);
-                out.byte(u8::from(vex.wide) << 7 | last);
-            }
-            out.byte(vex.opcode);
-            mod_rm(out, reg, rm);
-        });
+        self.buffer.emit(
+            #[inline(always)]
+            |out| {
+                let extensions = reg >> 3 << 2 | rm.extension();
+                let last = (!second & 15) << 3 | vex.prefix;
+                if vex.map == 1 && !vex.wide && rm.extension() == 0 {
+                    out.byte(0xC5);
+                    out.byte(!extensions << 5 & 0x80 | last);
+                } else {
+                    out.byte(0xC4);
+                    out.byte(!extensions << 5 | vex.map);
+                    out.byte(u8::from(vex.wide) << 7 | last);
+                }
+                out.byte(vex.opcode);
+                mod_rm(out, reg, rm);
+            },
+        );
     }
 
     /// The low `count` bytes of `value`.
     #[inline]
     pub(super) fn raw(&mut self, value: i64, count: usize) {
-        self.buffer.emit(|out| out.bytes(value, count));
+        self.buffer.emit(
+            #[inline(always)]
+            |out| out.bytes(value, count),
+        );
     }
 
     /// The immediate of an instruction of this width, which is never longer than 32 bits.

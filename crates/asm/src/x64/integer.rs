@@ -310,6 +310,12 @@ impl Masm {
         self.op(W32, 0x0FBD, dst, src.into());
     }
 
+    /// Counts the trailing zeros of 32 bits, which are not all zero.
+    pub fn ctz32(&mut self, dst: Gpr, src: Gpr) {
+        self.raw(0xF3, 1);
+        self.op(W32, 0x0FBC, dst, src.into());
+    }
+
     /// `dst = lhs / rhs`, rounded toward zero. The caller rules out a zero divisor and `MIN / -1`, which trap.
     pub fn div(&mut self, width: Width, signed: bool, dst: Gpr, lhs: Gpr, rhs: impl Into<Operand>) {
         self.divide(width, signed, dst, lhs, rhs.into(), RAX);

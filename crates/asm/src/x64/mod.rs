@@ -8,6 +8,7 @@ pub(crate) mod disassemble;
 mod encode;
 mod float;
 mod integer;
+mod vector;
 
 use crate::operand::Label;
 use buffer::{Assembly, Buffer};
