@@ -15,6 +15,9 @@ use crate::{case::Case, class, error::Abort, flags::Flags, search::Search};
 /// The most instructions, and ranges in sets, that a program may have.
 const MAX_SIZE: usize = 1 << 22;
 
+/// A character that is repeated a fixed number of times, up to this, is written out.
+const MAX_UNROLLED: u32 = 8;
+
 /// Stands for a target that is not known yet.
 const PENDING: Pc = Pc::MAX;
 
@@ -298,6 +301,10 @@ impl Compiler<'_> {
     fn run(&mut self, quantifier: Quantifier, set: CharSet, cx: Context) -> Option<Quantifier> {
         let Quantifier { min, max, greedy } = quantifier;
         let run = |set, min, max| Inst::Run(Run { set, min, max, possessive: min == max, leading: false });
+        if min == max && min <= MAX_UNROLLED {
+            (0..min).for_each(|_| self.character(set.clone(), cx));
+            return None;
+        }
         if self.needs_pairs(&set) {
             // A set that has every pair and every half can be run over by units, if it stops between characters.
             let by_units = set.covers(FIRST_LEAD, LAST_TRAIL) && set.covers(FIRST_ASTRAL, LAST_CODE_POINT);

@@ -2,8 +2,8 @@
 //!
 //! A pattern is parsed to a tree, which is compiled, once for each encoding that it meets, to a
 //! program for a backtracking machine. The program is interpreted until it is hot, and then becomes
-//! machine code. A match that does too much work for its input starts again with a program
-//! that remembers its failures, which takes linear time.
+//! machine code. A match without backreferences that does too much work for its input starts again
+//! with a program that remembers its failures, and so cannot blow up.
 //!
 //! ```
 //! use propfan_regexp::{Flags, Regex, Scratch, Text};

@@ -41,6 +41,7 @@ fn captures_follow_the_specification() {
     for (pattern, flags, input, expected) in [
         ("(z)((a+)?(b+)?(c))*", "", "zaacbbbcac", Some("zaacbbbcac,z,ac,a,-,c")),
         ("(a*)*", "", "b", Some(",-")),
+        (r"\d{9}-\d{2}", "", "12345678-90 0123456789-012", Some("123456789-01")),
         ("(?!(a))b|a", "", "a", Some("a,-")),
         ("(?=(a))b|a", "", "a", Some("a,-")),
         (r"([ab]*\1+[^a]*){2}b", "", "cabaaab", Some("cabaaab,abaaa")),
