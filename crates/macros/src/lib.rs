@@ -1,0 +1,104 @@
+//! `#[builtin]`, which makes a Rust function callable by scripts, and `#[derive(Trace)]`.
+
+use proc_macro::TokenStream;
+use quote::{format_ident, quote};
+use syn::parse::{Parse, ParseStream};
+use syn::{Error, Field, FnArg, Ident, ItemFn, ItemStruct, LitInt, LitStr, Token, Type, parse_macro_input};
+
+struct Options {
+    name: LitStr,
+    length: u32,
+    is_constructor: bool,
+    inline: Option<Ident>,
+}
+
+impl Parse for Options {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Options> {
+        let mut options = Options { name: input.parse()?, length: 0, is_constructor: false, inline: None };
+        while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
+            let option: Ident = input.parse()?;
+            input.parse::<Option<Token![=]>>()?;
+            match option.to_string().as_str() {
+                "length" => options.length = input.parse::<LitInt>()?.base10_parse()?,
+                "constructor" => options.is_constructor = true,
+                "inline" => options.inline = Some(input.parse()?),
+                _ => return Err(Error::new(option.span(), "expected `length`, `constructor` or `inline`")),
+            }
+        }
+        Ok(options)
+    }
+}
+
+/// Keeps the function, and adds a `static` `NativeSpec` with its name in capitals.
+///
+/// `#[builtin("abs", length = 1, constructor, inline = MathAbs)]`; all but the name is optional. The function returns
+/// a `JsResult` of anything that converts to a `Value`, and its parameters are filled by type:
+///
+/// | Type | Gets |
+/// |---|---|
+/// | `&mut Cx` | the context |
+/// | the first `Value` | `this` |
+/// | each later `Value` | the next argument, or `undefined` |
+/// | `&[Value]` | the remaining arguments |
+/// | `Args` | the frame |
+#[proc_macro_attribute]
+pub fn builtin(options: TokenStream, function: TokenStream) -> TokenStream {
+    let Options { name, length, is_constructor, inline } = parse_macro_input!(options);
+    let function = parse_macro_input!(function as ItemFn);
+    let (visibility, ident) = (&function.vis, &function.sig.ident);
+    let spec = format_ident!("{}", format_ident!("{ident}").to_string().to_uppercase(), span = ident.span());
+    let inline = inline.map_or_else(|| quote!(None), |id| quote!(Some(::propfan_vm::Inline::#id)));
+
+    let mut values = 0_usize;
+    let arguments = function.sig.inputs.iter().map(|input| {
+        let FnArg::Typed(input) = input else { return quote!(compile_error!("a builtin has no `self`")) };
+        let index = values.saturating_sub(1);
+        match &*input.ty {
+            Type::Reference(reference) if matches!(*reference.elem, Type::Slice(_)) => quote!(__args.rest(#index)),
+            Type::Reference(_) => quote!(__cx),
+            Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "Value") => {
+                values += 1;
+                if values == 1 { quote!(__args.this()) } else { quote!(__args.get(#index)) }
+            }
+            _ => quote!(__args),
+        }
+    });
+
+    quote! {
+        #function
+
+        #visibility static #spec: ::propfan_vm::NativeSpec = {
+            extern "C" fn __entry(
+                __cx: &mut ::propfan_vm::Cx,
+                __args: ::propfan_vm::Args,
+            ) -> ::propfan_vm::JsResult<::propfan_vm::Value> {
+                #ident(#(#arguments),*).map(::core::convert::Into::into)
+            }
+            ::propfan_vm::NativeSpec {
+                name: #name,
+                length: #length,
+                is_constructor: #is_constructor,
+                inline: #inline,
+                entry: __entry,
+            }
+        };
+    }
+    .into()
+}
+
+/// Traces each field of a struct, except those marked `#[trace(skip)]`, which must hold no cell.
+#[proc_macro_derive(Trace, attributes(trace))]
+pub fn derive_trace(item: TokenStream) -> TokenStream {
+    let ItemStruct { ident, generics, fields, .. } = parse_macro_input!(item);
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let is_traced = |field: &Field| !field.attrs.iter().any(|attribute| attribute.path().is_ident("trace"));
+    let members = fields.members().zip(&fields).filter(|(_, field)| is_traced(field)).map(|(member, _)| member);
+    quote! {
+        impl #parameters ::propfan_vm::Trace for #ident #arguments #bounds {
+            fn trace(&self, _tracer: &mut ::propfan_vm::Tracer<'_>) {
+                #(::propfan_vm::Trace::trace(&self.#members, _tracer);)*
+            }
+        }
+    }
+    .into()
+}
