@@ -12,6 +12,8 @@ pub const LINES: usize = BLOCK_BYTES / LINE_BYTES;
 const HUGE_PAGE: usize = 2 << 20;
 /// As much as a 32-bit count of words can name.
 const MAX_RESERVATION: usize = 32 << 30;
+/// Room for what is allocated between passing the limit and the owner's next chance to stop.
+const SLACK: usize = 4 << 30;
 const MIN_RESERVATION: usize = 256 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -103,7 +105,7 @@ pub struct Blocks {
 impl Blocks {
     /// Reserves room for `limit` live bytes with their garbage, or as much of that as the system allows.
     pub fn reserve(limit: usize) -> std::io::Result<Blocks> {
-        let mut bytes = limit.saturating_mul(2).saturating_add(MIN_RESERVATION).min(MAX_RESERVATION);
+        let mut bytes = limit.saturating_mul(2).saturating_add(SLACK).min(MAX_RESERVATION);
         loop {
             let count = bytes / BLOCK_BYTES;
             let descriptions_bytes = count * size_of::<Block>();

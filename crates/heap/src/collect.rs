@@ -42,6 +42,7 @@ impl Heap {
         }
         // A pointer just past a slice keeps the slice's cell too.
         suspects = suspects.iter().flat_map(|&word| [word.wrapping_sub(1), word]).collect();
+        suspects.append(&mut self.pinned);
         suspects.sort_unstable();
         suspects.dedup();
 

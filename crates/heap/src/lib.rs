@@ -53,6 +53,8 @@ pub struct Heap {
     pacing: Pacing,
     remembered_slots: Vec<*const Slot>,
     remembered_cells: Vec<RawCell>,
+    /// Young cells that the next collection promotes where they are.
+    pinned: Vec<u64>,
     young_large: Vec<RawCell>,
     old_large: Vec<RawCell>,
     young_finalizable: Vec<RawCell>,
@@ -77,6 +79,7 @@ impl Heap {
             pacing: Pacing::new(limit, options.stress),
             remembered_slots: Vec::new(),
             remembered_cells: Vec::new(),
+            pinned: Vec::new(),
             young_large: Vec::new(),
             old_large: Vec::new(),
             young_finalizable: Vec::new(),
@@ -189,6 +192,18 @@ impl Heap {
         if !self.is_young(cell.address()) && self.remembered_cells.last() != Some(&cell) {
             self.remembered_cells.push(cell);
         }
+    }
+
+    /// Makes sure that the cell, if `word` is one, never moves.
+    pub fn pin(&mut self, word: u64) {
+        if self.is_young(word) {
+            self.pinned.push(word);
+        }
+    }
+
+    #[inline(always)]
+    pub fn words_of(&self, cell: RawCell) -> usize {
+        self.blocks.words_of(cell)
     }
 
     /// A 32-bit name for an old cell.

@@ -52,11 +52,12 @@ impl<'a> Tracer<'a> {
         slot.load()
     }
 
-    /// Visits a pointer to an old cell.
+    /// Visits a pointer to a cell that is old or pinned.
     #[inline]
     pub fn fixed(&mut self, word: u64) {
-        debug_assert!(!self.heap.is_young(word));
-        self.relocate(word);
+        if !self.heap.is_young(word) {
+            self.relocate(word);
+        }
     }
 
     /// Visits the cell with this id, if the id names one.

@@ -1,0 +1,392 @@
+//! The state of one runtime, which every operation takes first.
+
+use crate::cache::SharedCaches;
+use crate::gc::KINDS;
+use crate::shape::Transitions;
+use crate::string::Atoms;
+use crate::tiering::{Compiler, Tier, Tiering};
+use crate::{
+    Args, Entry, Event, Frame, JsResult, Library, NativeSpec, Object, Realm, Root, Throw, Traces, Value, Watch,
+};
+use propfan_heap::{Collection, Heap, Mapping, RawCell, Roots, Survivors, Tracer};
+use rustc_hash::FxHashMap;
+use std::any::{Any, TypeId};
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+
+const STACK_BYTES: usize = 8 << 20;
+/// Below each limit, room for frames that do not check, for deoptimizing, and for making the error.
+const STACK_MARGIN: usize = 256 << 10;
+const NATIVE_MARGIN: usize = 96 << 10;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub max_tier: Tier,
+    pub eager_tier_up: bool,
+    pub gc_stress: bool,
+    /// In bytes.
+    pub memory_limit: usize,
+    pub traces: Traces,
+}
+
+/// Why a script is being stopped. It cannot catch this.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
+pub enum Termination {
+    Interrupted = 1,
+    TimedOut,
+    OutOfMemory,
+}
+
+/// Rust data that belongs to a runtime. Every collection traces it, so it keeps cells in [`Root`]s.
+pub trait State: Any {
+    fn trace(&self, _tracer: &mut Tracer<'_>) {}
+}
+
+struct Requests {
+    termination: AtomicU8,
+    /// The address of the context's stack limit; zero once the context is gone.
+    limit_address: Mutex<usize>,
+}
+
+/// Gets the attention of a runtime from any thread.
+#[derive(Clone)]
+pub struct Interrupter(Arc<Requests>);
+
+impl Interrupter {
+    pub fn terminate(&self, reason: Termination) {
+        self.0.termination.store(reason as u8, SeqCst);
+        self.wake();
+    }
+
+    /// Makes the running script's next stack check or loop turn take its slow path.
+    pub fn wake(&self) {
+        let address = self.0.limit_address.lock().unwrap_or_else(PoisonError::into_inner);
+        if *address != 0 {
+            // SAFETY: the context clears the address, under this lock, before it is freed.
+            unsafe { &*(*address as *const AtomicUsize) }.store(usize::MAX, SeqCst);
+        }
+    }
+}
+
+#[repr(C)]
+pub struct Cx {
+    /// The running frame. Machine code sets it before it calls Rust.
+    pub frame: Option<Frame>,
+    /// The lowest address that JavaScript frames may use, or the highest there is while an interrupt waits.
+    pub stack_limit: AtomicUsize,
+    /// The lowest address that native frames may use.
+    pub native_limit: usize,
+    /// [`Value::NOT_CELL_MASK`], as an operand for machine code.
+    pub not_cell_mask: u64,
+    pub heap: Heap,
+    /// Calls an entry, which may be machine code.
+    pub(crate) trampoline: extern "C" fn(&mut Cx, Frame, Entry) -> JsResult<Value>,
+    pub(crate) first_realm: Root<Option<Realm>>,
+    pub(crate) has_several_realms: bool,
+    pub(crate) exception: Root<Value>,
+    pub(crate) termination: Option<Termination>,
+    pub(crate) atoms: Atoms,
+    pub(crate) transitions: Transitions,
+    pub shared_caches: SharedCaches,
+    pub(crate) last_hash: u32,
+    pub library: &'static Library,
+    pub options: Options,
+    pub(crate) tiering: Tiering,
+    pub(crate) listener: Option<crate::Listener>,
+    no_detached_buffers: Root<Option<Watch>>,
+    states: FxHashMap<TypeId, Box<dyn State>>,
+    interrupter: Interrupter,
+    stack: Mapping,
+    native_base: usize,
+}
+
+// SAFETY: a context owns everything that it points to and shares nothing mutable, and `enter` finds the stack anew.
+unsafe impl Send for Cx {}
+
+extern "C" fn call_directly(cx: &mut Cx, frame: Frame, entry: Entry) -> JsResult<Value> {
+    entry(cx, frame)
+}
+
+impl Cx {
+    /// Without a `compiler`, everything is interpreted.
+    pub fn new(
+        library: &'static Library,
+        compiler: Option<Box<dyn Compiler>>,
+        options: Options,
+    ) -> std::io::Result<Box<Cx>> {
+        let stack = Mapping::new(STACK_BYTES)?;
+        let mut cx = Box::new(Cx {
+            frame: None,
+            stack_limit: (stack.range().start + STACK_MARGIN).into(),
+            native_limit: 0,
+            not_cell_mask: Value::NOT_CELL_MASK,
+            heap: Heap::new(&KINDS, propfan_heap::Options { limit: options.memory_limit, stress: options.gc_stress })?,
+            trampoline: call_directly,
+            first_realm: Root::default(),
+            has_several_realms: false,
+            exception: Root::default(),
+            termination: None,
+            atoms: Atoms::default(),
+            transitions: Transitions::default(),
+            shared_caches: SharedCaches::default(),
+            last_hash: 0,
+            library,
+            options,
+            tiering: Tiering::new(compiler),
+            listener: None,
+            no_detached_buffers: Root::default(),
+            states: FxHashMap::default(),
+            interrupter: Interrupter(Arc::new(Requests { termination: 0.into(), limit_address: Mutex::new(0) })),
+            stack,
+            native_base: 0,
+        });
+        cx.publish_limit(&raw const cx.stack_limit as usize);
+        cx.enter(|cx| {
+            let realm = Realm::create(cx);
+            cx.first_realm.set(Some(realm));
+        });
+        Ok(cx)
+    }
+
+    fn publish_limit(&self, address: usize) {
+        *self.interrupter.0.limit_address.lock().unwrap_or_else(PoisonError::into_inner) = address;
+    }
+
+    /// All use of cells happens inside this, which may nest. The outermost one takes the bounds of the thread's stack
+    /// and, at its end, forgets any termination.
+    #[inline(never)]
+    pub fn enter<R>(&mut self, work: impl FnOnce(&mut Cx) -> R) -> R {
+        #[inline(never)]
+        fn below<R>(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> R) -> R {
+            work(cx)
+        }
+        if self.native_base != 0 {
+            return work(self);
+        }
+        self.native_limit = propfan_heap::native_stack_bounds().start + NATIVE_MARGIN;
+        self.native_base = propfan_heap::native_stack_pointer() & !7;
+        let result = below(self, work);
+        self.native_base = 0;
+        if self.termination.take().is_some() {
+            self.interrupter.0.termination.store(0, SeqCst);
+        }
+        result
+    }
+
+    /// Runs `work` as if a function of `realm` had called it.
+    pub fn in_realm<R>(&mut self, realm: Realm, work: impl FnOnce(&mut Cx) -> JsResult<R>) -> JsResult<R> {
+        extern "C" fn unused(_: &mut Cx, _: Args) -> JsResult<Value> {
+            Ok(Value::UNDEFINED)
+        }
+        static MARKER: NativeSpec =
+            NativeSpec { length: 0, is_constructor: false, inline: None, entry: unused, name: "" };
+        if realm == self.realm() {
+            return work(self);
+        }
+        let (callee, caller, floor) =
+            (Object::native_in(self, realm, &MARKER, Value::UNDEFINED), self.frame, self.stack_floor());
+        self.check_room(floor, Frame::call_words(0))?;
+        // SAFETY: the check leaves room, and there are no arguments.
+        self.frame = Some(unsafe { Frame::push(floor, caller, callee, Value::UNDEFINED, Value::UNDEFINED, 0) });
+        let result = work(self);
+        self.frame = caller;
+        result
+    }
+
+    /// The runtime's one `T`, made on first use.
+    #[inline]
+    pub fn state<T: State + Default>(&mut self) -> &mut T {
+        let state: &mut dyn Any = &mut **self.states.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
+        state.downcast_mut().expect("the key is the type")
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        self.interrupter.clone()
+    }
+
+    /// The frames from the running one outwards. An optimized one stands for all that it has inlined.
+    pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
+        std::iter::successors(self.frame, |frame| frame.caller())
+    }
+
+    #[inline(always)]
+    pub(crate) fn stack_floor(&self) -> usize {
+        self.frame.map_or(self.stack.range().end, Frame::floor)
+    }
+
+    #[inline(always)]
+    pub fn run_entry(&mut self, frame: Frame, entry: Entry) -> JsResult<Value> {
+        if frame.closure().is_some() { (self.trampoline)(self, frame, entry) } else { entry(self, frame) }
+    }
+
+    /// Checks that both stacks have room, the JavaScript one for `words` below `floor`, and serves any interrupt.
+    #[inline(always)]
+    pub fn check_room(&mut self, floor: usize, words: usize) -> JsResult<()> {
+        let lowest = floor.saturating_sub(words * 8);
+        if lowest < self.stack_limit.load(Relaxed) || propfan_heap::native_stack_pointer() < self.native_limit {
+            return self.past_limit(lowest);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn past_limit(&mut self, lowest: usize) -> JsResult<()> {
+        self.poll()?;
+        if lowest < self.stack.range().start + STACK_MARGIN { Err(self.stack_overflow()) } else { self.check_stack() }
+    }
+
+    /// Every recursive Rust function calls this.
+    #[inline(always)]
+    pub fn check_stack(&mut self) -> JsResult<()> {
+        if propfan_heap::native_stack_pointer() < self.native_limit { Err(self.stack_overflow()) } else { Ok(()) }
+    }
+
+    /// Throws if a call with this many arguments could never fit the stack.
+    pub fn check_argument_count(&mut self, count: usize) -> JsResult<()> {
+        if count > STACK_BYTES / 8 { Err(self.stack_overflow()) } else { Ok(()) }
+    }
+
+    /// Every loop that may run long calls this. It runs no script.
+    #[inline(always)]
+    pub fn poll(&mut self) -> JsResult<()> {
+        if self.stack_limit.load(Relaxed) == usize::MAX { self.serve_interrupt() } else { Ok(()) }
+    }
+
+    /// Whether the next [`Cx::poll`] would stop the script.
+    #[inline]
+    pub fn is_stop_requested(&self) -> bool {
+        self.interrupter.0.termination.load(Relaxed) != 0
+    }
+
+    #[cold]
+    fn serve_interrupt(&mut self) -> JsResult<()> {
+        self.stack_limit.store(self.stack.range().start + STACK_MARGIN, SeqCst);
+        let requested = self.interrupter.0.termination.load(SeqCst);
+        let reasons = [Termination::Interrupted, Termination::TimedOut, Termination::OutOfMemory];
+        if let Some(reason) = reasons.into_iter().find(|&reason| reason as u8 == requested) {
+            return Err(self.terminate(reason));
+        }
+        self.install_optimized();
+        Ok(())
+    }
+
+    /// Stops the script. Until the outermost [`Cx::enter`] ends, every check throws again.
+    pub fn terminate(&mut self, reason: Termination) -> Throw {
+        self.interrupter.terminate(reason);
+        self.termination = Some(reason);
+        Throw
+    }
+
+    pub fn termination(&self) -> Option<Termination> {
+        self.termination
+    }
+
+    /// Before a large allocation: stops the script if `bytes` more would pass the memory limit.
+    #[inline(always)]
+    pub fn ensure_room(&mut self, bytes: usize) -> JsResult<()> {
+        if bytes < 1 << 20 || self.has_room(bytes) { Ok(()) } else { Err(self.terminate(Termination::OutOfMemory)) }
+    }
+
+    /// Whether `bytes` more fit the memory limit, after a collection if need be.
+    pub fn has_room(&mut self, bytes: usize) -> bool {
+        let fits = |cx: &Cx| cx.heap.used_bytes().saturating_add(bytes) <= cx.heap.limit();
+        if !fits(self) && bytes <= self.heap.limit() {
+            self.collect(Collection::Major);
+        }
+        fits(self)
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn reserve_slowly(&mut self, age: crate::gc::Age, words: usize) -> RawCell {
+        self.heap.collection_due().into_iter().for_each(|collection| self.collect(collection));
+        let cell =
+            if age == crate::gc::Age::Young { self.heap.reserve_young(words) } else { self.heap.reserve_old(words) };
+        cell.expect("a script is stopped at its memory limit, long before the address space ends")
+    }
+
+    /// Room for a young cell, which machine code initializes before it allocates again.
+    pub extern "C" fn reserve_young(&mut self, words: usize) -> RawCell {
+        self.reserve_slowly(crate::gc::Age::Young, words)
+    }
+
+    pub fn collect(&mut self, collection: Collection) {
+        assert!(self.native_base != 0, "the heap is used only inside `Cx::enter`");
+        let start = self.options.traces.gc.then(Instant::now);
+        let mut roots = RuntimeRoots {
+            native_base: self.native_base,
+            stack: self.stack_floor().max(self.stack.range().start)..self.stack.range().end,
+            frame: self.frame,
+            heap_base: self.heap.address_of(0),
+            slots: [self.first_realm.slot(), self.exception.slot(), self.no_detached_buffers.slot()],
+            states: &self.states,
+            atoms: &mut self.atoms,
+            transitions: &mut self.transitions,
+            shared_caches: &mut self.shared_caches,
+            tiering: &mut self.tiering,
+        };
+        // SAFETY: `alloc` initializes each cell at once, and cells are held only by stacks, other cells and these roots.
+        let report = unsafe { self.heap.collect(collection, &mut roots) };
+        if collection == Collection::Major && report.bytes_after > self.heap.limit() {
+            self.interrupter.terminate(Termination::OutOfMemory);
+        }
+        if let Some(start) = start {
+            self.emit(&Event::Collected { collection, pause: start.elapsed(), report });
+        }
+    }
+
+    /// Valid until some array buffer is detached.
+    pub fn no_detached_buffers(&mut self) -> Watch {
+        self.no_detached_buffers.get().unwrap_or_else(|| {
+            let watch = Watch::new(self);
+            self.no_detached_buffers.set(Some(watch));
+            watch
+        })
+    }
+}
+
+impl Drop for Cx {
+    fn drop(&mut self) {
+        self.publish_limit(0);
+    }
+}
+
+struct RuntimeRoots<'a> {
+    native_base: usize,
+    stack: std::ops::Range<usize>,
+    frame: Option<Frame>,
+    heap_base: u64,
+    slots: [&'a propfan_heap::Slot; 3],
+    states: &'a FxHashMap<TypeId, Box<dyn State>>,
+    atoms: &'a mut Atoms,
+    transitions: &'a mut Transitions,
+    shared_caches: &'a mut SharedCaches,
+    tiering: &'a mut Tiering,
+}
+
+impl Roots for RuntimeRoots<'_> {
+    fn native_stack_base(&self) -> usize {
+        self.native_base
+    }
+
+    fn stack(&self) -> std::ops::Range<usize> {
+        self.stack.clone()
+    }
+
+    fn trace(&mut self, tracer: &mut Tracer<'_>) {
+        self.slots.iter().for_each(|slot| tracer.slot(slot));
+        self.states.values().for_each(|state| state.trace(tracer));
+        if tracer.is_marking() {
+            self.tiering.trace(tracer, self.frame);
+        }
+    }
+
+    fn sweep(&mut self, survivors: Survivors<'_>) {
+        self.atoms.sweep(survivors, self.heap_base);
+        self.transitions.sweep(survivors);
+        self.shared_caches.clear();
+        self.tiering.sweep(survivors);
+    }
+}

@@ -1,0 +1,88 @@
+//! What the engine reports about its own work. Each event prints as one trace line or listing.
+
+use crate::cache::CacheState;
+use crate::{Cx, FunctionCode, PropertyKey, Tier};
+use propfan_bytecode::Label;
+use propfan_heap::{Collection, Report};
+use std::fmt::{Display, Formatter, Result};
+use std::time::Duration;
+
+/// Which events are wanted. A listing is wanted for the function of that name, or for all if the name is empty.
+#[derive(Clone, Default, Debug)]
+pub struct Traces {
+    pub opt: bool,
+    pub deopt: bool,
+    pub ic: bool,
+    pub gc: bool,
+    pub bytecode: Option<String>,
+    pub ir: Option<String>,
+    pub code: Option<String>,
+}
+
+/// A function, or one instruction of it.
+#[derive(Clone, Copy)]
+pub struct Spot(pub FunctionCode, pub Option<Label>);
+
+pub enum Event<'a> {
+    Compiled { spot: Spot, tier: Tier, reason: &'a str },
+    Deoptimized { spot: Spot, cause: &'a str },
+    CacheChanged { spot: Spot, key: PropertyKey, from: CacheState, to: CacheState },
+    Collected { collection: Collection, pause: Duration, report: Report },
+    Listing { spot: Spot, what: &'a str, text: &'a dyn Display },
+}
+
+impl FunctionCode {
+    pub fn matches(self, filter: &Option<String>) -> bool {
+        filter.as_ref().is_some_and(|name| name.is_empty() || name.as_bytes() == self.template.name())
+    }
+}
+
+impl Display for Spot {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let template = &self.0.template;
+        let in_code = self.1.zip(template.compiled()).map(|(offset, bytecode)| bytecode.position_at(offset).at);
+        let place = template
+            .source()
+            .locate(in_code.filter(|at| template.span().contains(at)).unwrap_or(template.span().start));
+        let name =
+            if template.name().is_empty() { "<anonymous>".into() } else { String::from_utf8_lossy(template.name()) };
+        let file = template.source().name().rsplit('/').next().unwrap_or_default();
+        write!(f, "{name} ({file}:{}:{})", place.line + 1, place.column + 1)
+    }
+}
+
+impl Display for Event<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let lower = |name: &dyn std::fmt::Debug| format!("{name:?}").to_lowercase();
+        match self {
+            Event::Compiled { spot, tier, reason } => write!(f, "[opt] {spot} {}: {reason}", lower(tier)),
+            Event::Deoptimized { spot, cause } => write!(f, "[deopt] {spot}: {cause}"),
+            Event::CacheChanged { spot, key, from, to } => {
+                write!(f, "[ic] {spot} .{key}: {} -> {}", lower(from), lower(to))
+            }
+            Event::Collected { collection, pause, report } => {
+                let [before, after] =
+                    [report.bytes_before, report.bytes_after].map(|bytes| bytes as f64 / f64::from(1 << 20));
+                write!(
+                    f,
+                    "[gc] {} {:.2} ms, {before:.1} -> {after:.1} MB",
+                    lower(collection),
+                    pause.as_secs_f64() * 1e3
+                )
+            }
+            Event::Listing { spot, what, text } => write!(f, "{what} of {spot}\n{text}"),
+        }
+    }
+}
+
+pub type Listener = Box<dyn FnMut(&Event<'_>) + Send>;
+
+impl Cx {
+    pub fn set_listener(&mut self, listener: Listener) {
+        self.listener = Some(listener);
+    }
+
+    pub fn emit(&mut self, event: &Event<'_>) {
+        self.listener.iter_mut().for_each(|listener| listener(event));
+    }
+}

@@ -1,0 +1,180 @@
+//! The synchronous iterator protocol, with the steps skipped that no script could observe.
+
+use crate::element_flags::DERIVED;
+use crate::feedback::Hint;
+use crate::object::InternalHead;
+use crate::{
+    Array, ArrayCell, Attributes, Cx, Field, Gc, Intrinsic, JsResult, Kind, Object, Protector, Record, Shape, Step,
+    Throw, Trace, Tracer, Value, key,
+};
+
+pub struct IteratorRecord {
+    iterator: Field<Value>,
+    next: Field<Value>,
+    /// Does what `next` does, without a result object.
+    step: Option<Step>,
+}
+
+impl Trace for IteratorRecord {
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        self.iterator.trace(tracer);
+        self.next.trace(tracer);
+    }
+}
+
+/// An iteration in progress. It lives in a local.
+#[derive(Clone, Copy)]
+pub struct Iteration {
+    /// An array, or an [`IteratorRecord`].
+    state: Value,
+    index: u32,
+}
+
+impl Array {
+    /// Whether iterating it just reads its elements in order.
+    #[inline]
+    pub fn has_plain_iteration(self, cx: &mut Cx) -> bool {
+        let is_plain = self.is_dense() && !self.has(DERIVED) && !cx.has_several_realms;
+        is_plain && self.object().shape(cx).find(key!(@Iterator)).is_none() && cx.is_intact(Protector::ArrayIteration)
+    }
+}
+
+fn check_result(cx: &mut Cx, result: Value) -> JsResult<Object> {
+    result
+        .as_object()
+        .ok_or_else(|| cx.type_error(format_args!("Iterator result {} is not an object", result.describe(cx))))
+}
+
+impl Iteration {
+    /// <https://tc39.es/ecma262/#sec-getiterator>
+    #[inline]
+    pub fn open(cx: &mut Cx, iterable: Value) -> JsResult<Iteration> {
+        if iterable.cast::<ArrayCell>().is_some_and(|array| array.has_plain_iteration(cx)) {
+            return Ok(Iteration { state: iterable, index: 0 });
+        }
+        let method = if iterable.is_nullish() { iterable } else { iterable.get(cx, key!(@Iterator))? };
+        if !method.is_callable() {
+            return Err(cx.culprit_error(iterable, "is not iterable"));
+        }
+        Iteration::from_method(cx, iterable, method)
+    }
+
+    pub fn from_method(cx: &mut Cx, iterable: Value, method: Value) -> JsResult<Iteration> {
+        let iterator = method.call(cx, iterable, &[])?;
+        let iterator = iterator
+            .as_object()
+            .ok_or_else(|| cx.type_error("Result of the Symbol.iterator method is not an object"))?;
+        let next = iterator.get(cx, key!("next"))?;
+        Ok(Iteration::new(cx, iterator, next))
+    }
+
+    pub fn new(cx: &mut Cx, iterator: Object, next: Value) -> Iteration {
+        let builtin = iterator.cast::<InternalHead>().and_then(|head| head.class.step);
+        let step =
+            builtin.filter(|(spec, _)| next.as_object().is_some_and(|next| next.is_native(spec))).map(|(_, step)| step);
+        let record =
+            Record::new(cx, IteratorRecord { iterator: Value::from(iterator).into(), next: next.into(), step });
+        Iteration { state: record.into(), index: 0 }
+    }
+
+    /// An iteration from its state, as bytecode keeps it.
+    #[inline(always)]
+    pub fn resume(state: Value, index: Value) -> Iteration {
+        Iteration { state, index: index.as_int32().unwrap_or_default() as u32 }
+    }
+
+    /// What [`Iteration::resume`] takes, and a field can hold.
+    pub fn state(self) -> Value {
+        self.state
+    }
+
+    /// <https://tc39.es/ecma262/#sec-iteratorstepvalue>
+    #[inline]
+    pub fn step(&mut self, cx: &mut Cx) -> JsResult<Option<Value>> {
+        self.advance(cx, true)
+    }
+
+    /// A step that need not read the value.
+    pub fn skip(&mut self, cx: &mut Cx) -> JsResult<Option<Value>> {
+        self.advance(cx, false)
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, cx: &mut Cx, wants_value: bool) -> JsResult<Option<Value>> {
+        let Some(record) = self.record() else {
+            let Some(array) = self.state.cast::<ArrayCell>().filter(|array| self.index < array.len()) else {
+                return Ok(None);
+            };
+            self.index += 1;
+            return array.object().get_index(cx, (self.index - 1).into()).map(Some);
+        };
+        let iterator = record.iterator.get();
+        if let Some((step, iterator)) = record.step.zip(iterator.as_object()) {
+            cx.poll()?;
+            return step(cx, iterator).map(Value::present);
+        }
+        let result = record.next.get().call(cx, iterator, &[])?;
+        let result = check_result(cx, result)?;
+        if result.get(cx, key!("done"))?.is_truthy() {
+            return Ok(None);
+        }
+        if wants_value { result.get(cx, key!("value")).map(Some) } else { Ok(Some(Value::UNDEFINED)) }
+    }
+
+    #[inline(always)]
+    fn record(self) -> Option<Gc<Record<IteratorRecord>>> {
+        self.state.cast()
+    }
+
+    /// <https://tc39.es/ecma262/#sec-iteratorclose>, after a normal completion.
+    pub fn close(self, cx: &mut Cx) -> JsResult<()> {
+        let iterator = match self.record() {
+            Some(record) => record.iterator.get(),
+            None if cx.is_intact(Protector::ArrayIteration) => return Ok(()),
+            None => cx.intrinsic(Intrinsic::ArrayValues).call(cx, self.state, &[])?,
+        };
+        let Some(method) = iterator.get_method(cx, key!("return"))? else { return Ok(()) };
+        let result = method.call(cx, iterator, &[])?;
+        check_result(cx, result).map(drop)
+    }
+
+    /// Closes after a throw, whose exception is the one that goes on.
+    pub fn close_after(self, cx: &mut Cx, throw: Throw) -> Throw {
+        let Ok(exception) = cx.catch(throw) else { return throw };
+        match self.close(cx).or_else(|throw| cx.catch(throw).map(drop)) {
+            Ok(()) => cx.throw(exception),
+            Err(throw) => throw,
+        }
+    }
+}
+
+pub extern "C" fn iterator_open(cx: &mut Cx, iterable: Value, hint: &Hint) -> JsResult<Value> {
+    let state = Iteration::open(cx, iterable).map(Iteration::state);
+    let is_bare_array =
+        state == Ok(iterable) && iterable.shape_id() == cx.root_shape(Intrinsic::ArrayPrototype, Kind::Array).id();
+    hint.add(if is_bare_array { Hint::FAST } else { Hint::SLOW });
+    state
+}
+
+pub extern "C" fn iterator_step(cx: &mut Cx, state: Value, index: Value, hint: &Hint) -> JsResult<Value> {
+    let mut iteration = Iteration::resume(state, index);
+    let is_dense = state.cast::<ArrayCell>().is_some_and(|array| {
+        array.is_dense() && (iteration.index >= array.len() || array.element(iteration.index).is_some())
+    });
+    hint.add(if is_dense { Hint::FAST } else { Hint::SLOW });
+    Ok(iteration.step(cx)?.unwrap_or(Value::HOLE))
+}
+
+impl Cx {
+    /// `{ value, done }`
+    pub fn iterator_result(&mut self, value: Value, done: bool) -> Object {
+        let realm = self.realm();
+        let shape = realm.special_shapes[3].get().unwrap_or_else(|| {
+            let prototype = self.intrinsic(Intrinsic::ObjectPrototype);
+            let root = Shape::root_for(self, Some(prototype), Kind::Plain, 2);
+            root.with_key(self, key!("value"), Attributes::DEFAULT).with_key(self, key!("done"), Attributes::DEFAULT)
+        });
+        realm.special_shapes[3].set_unbarriered(Some(shape));
+        Object::with_shape(self, shape, &[value, done.into()])
+    }
+}

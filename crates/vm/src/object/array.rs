@@ -1,0 +1,362 @@
+//! Arrays, and the dense elements of other objects.
+//!
+//! Elements are always boxed values, so any reader can ignore the element kind. The kind is a fact about them, kept in
+//! the array's header, that lets optimized code skip checks; it only widens.
+//!
+//! Invariants of a dense array: `length <= capacity`, and the slots from `length` on are holes. The word before `data`
+//! is the storage's header or, after a `shift`, the number of slots skipped as an int32.
+
+use super::ObjectCell;
+use crate::gc::{Age, Tag, cell_types};
+use crate::{Cx, Field, Gc, Intrinsic, JsResult, Kind, Object, Shape, Storage, Trace, Value, values_of};
+use element_flags::*;
+use propfan_heap::Tracer;
+use std::cell::Cell;
+
+/// The flags in an array's header. Exactly one of the first three is set.
+pub mod element_flags {
+    pub const INT32: u8 = 2;
+    /// Every element is stored as a double, even a whole one.
+    pub const DOUBLE: u8 = 4;
+    pub const ANY: u8 = 8;
+    pub const KIND: u8 = INT32 | DOUBLE | ANY;
+    /// There may be holes below the length.
+    pub const HOLEY: u8 = 16;
+    /// The elements are frozen, or shared with a literal until they are written.
+    pub const READ_ONLY: u8 = 32;
+    /// The length cannot be written; nor, in a dense array, can anything else.
+    pub const FROZEN: u8 = 64;
+    /// The prototype may not be the first realm's `Array.prototype`.
+    pub const DERIVED: u8 = 128;
+}
+
+#[repr(C)]
+pub struct ArrayCell {
+    object: ObjectCell,
+    pub data: Cell<*const Field<Value>>,
+    pub length: Cell<u32>,
+    pub capacity: Cell<u32>,
+}
+pub type Array = Gc<ArrayCell>;
+cell_types! { ArrayCell: Kind::Array | Kind::SparseArray, }
+
+impl Trace for ArrayCell {
+    #[inline]
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        // SAFETY: the word before `data` is in the storage, and a move leaves all but a cell's header in place.
+        let before = unsafe { self.data.get().sub(1).cast::<u64>().read() };
+        let skipped = if before >= Value::NUMBER_TAG { before as u32 } else { 0 };
+        let offset = (u64::from(skipped) + 1) * 8;
+        self.data.set((tracer.relocate(self.data.get() as u64 - offset) + offset) as *const _);
+    }
+}
+
+/// The element kind of a single value.
+#[inline(always)]
+fn kind_of(value: Value) -> u8 {
+    if value.is_int32() {
+        INT32
+    } else if value.is_number() {
+        DOUBLE
+    } else {
+        ANY
+    }
+}
+
+impl Array {
+    /// A longer array starts out sparse.
+    pub const MAX_PREALLOCATED: u32 = 1 << 25;
+
+    /// `[]`
+    #[inline]
+    pub fn new(cx: &mut Cx) -> Array {
+        Array::from_storage(cx, Storage::empty(), 0, INT32)
+    }
+
+    /// An empty array with room for `capacity` elements, which the caller has bounded.
+    #[inline]
+    pub fn with_capacity(cx: &mut Cx, capacity: usize) -> Array {
+        let storage = if capacity == 0 { Storage::empty() } else { Storage::filled(cx, capacity, Value::HOLE) };
+        Array::from_storage(cx, storage, 0, INT32)
+    }
+
+    /// `values` may include holes.
+    #[inline]
+    pub fn from_values(cx: &mut Cx, values: &[Value]) -> Array {
+        let storage = if values.is_empty() { Storage::empty() } else { Storage::copy_of(cx, values, values.len()) };
+        Array::from_storage(cx, storage, values.len() as u32, classify(storage.fields()))
+    }
+
+    /// <https://tc39.es/ecma262/#sec-arraycreate>
+    pub fn with_length(cx: &mut Cx, length: u64) -> JsResult<Array> {
+        let length = u32::try_from(length).map_err(|_| cx.range_error("Invalid array length"))?;
+        let array = Array::new(cx);
+        array.set_length(cx, length)?;
+        Ok(array)
+    }
+
+    #[inline(always)]
+    pub(crate) fn from_storage(cx: &mut Cx, storage: Storage, length: u32, flags: u8) -> Array {
+        let shape = cx.root_shape(Intrinsic::ArrayPrototype, Kind::Array);
+        let flags = flags | cx.foreign_array_flag();
+        Array::with_tag(cx, Age::Young, shape.tag(flags), storage, length)
+    }
+
+    #[inline(always)]
+    fn with_tag(cx: &mut Cx, age: Age, tag: Tag, storage: Storage, length: u32) -> Array {
+        let fields = storage.fields();
+        let (data, length, capacity) = (fields.as_ptr().into(), length.into(), (fields.len() as u32).into());
+        cx.alloc(age, tag, 0, |header| ArrayCell { object: ObjectCell::new(header), data, length, capacity })
+    }
+
+    /// An empty array whose root `shape` has any prototype.
+    pub fn with_shape(cx: &mut Cx, shape: Shape) -> Array {
+        assert!(shape.object_kind.get() == Kind::Array && shape.count() == 0);
+        Array::with_tag(cx, Age::Young, shape.tag(INT32 | DERIVED), Storage::empty(), 0)
+    }
+
+    /// A holder of elements that has no shape, and that no script sees.
+    pub(super) fn hidden(cx: &mut Cx) -> Array {
+        Array::with_tag(cx, Age::Young, Tag { kind: Kind::Array, flags: INT32, link: 0 }, Storage::empty(), 0)
+    }
+
+    /// An array that never moves, for literals to share. It has no shape.
+    pub fn template(cx: &mut Cx, values: &[Value]) -> Array {
+        let storage = Storage::with_age(cx, Age::Old, values.len(), Value::HOLE);
+        storage.fields().iter().zip(values).for_each(|(slot, &value)| slot.set_unbarriered(value));
+        let tag = Tag { kind: Kind::Array, flags: classify(storage.fields()) | READ_ONLY, link: 0 };
+        Array::with_tag(cx, Age::Old, tag, storage, values.len() as u32)
+    }
+
+    /// An array that shares this template's elements.
+    #[inline]
+    pub fn instantiate(self, cx: &mut Cx) -> Array {
+        // SAFETY: a template is never shifted, so the storage's header is just before its data.
+        let storage = unsafe { Gc::from_address(self.data.get() as u64 - 8) };
+        Array::from_storage(cx, storage, self.len(), self.flags())
+    }
+
+    #[inline(always)]
+    pub fn object(self) -> Object {
+        // SAFETY: the cell starts with an `ObjectCell`.
+        unsafe { Gc::from_address(self.address()) }
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> u32 {
+        self.length.get()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline(always)]
+    pub fn is_dense(self) -> bool {
+        self.kind() == Kind::Array
+    }
+
+    #[inline(always)]
+    pub fn flags(self) -> u8 {
+        self.header().flags.get() & !propfan_heap::Header::YOUNG
+    }
+
+    #[inline(always)]
+    pub fn has(self, flags: u8) -> bool {
+        self.header().has(flags)
+    }
+
+    #[inline(always)]
+    fn slots<'a>(self) -> &'a [Field<Value>] {
+        // SAFETY: there are `capacity` slots at `data`, and the slice pins their storage.
+        unsafe { std::slice::from_raw_parts(self.data.get(), self.capacity.get() as usize) }
+    }
+
+    /// The dense elements, holes included; none if the array is sparse. Script may replace them, so take them anew
+    /// after every call. Write only through [`Array::edit`] or `store`.
+    #[inline(always)]
+    pub fn fields<'a>(self) -> &'a [Field<Value>] {
+        &self.slots()[..self.len().min(self.capacity.get()) as usize]
+    }
+
+    /// See [`Array::fields`] and [`values_of`].
+    #[inline(always)]
+    pub fn values<'a>(self) -> &'a [Value] {
+        values_of(self.fields())
+    }
+
+    /// The dense element at `index`, unless it is a hole.
+    #[inline(always)]
+    pub fn element(self, index: u32) -> Option<Value> {
+        self.slots().get(index as usize)?.get().present()
+    }
+
+    /// Whether the array is dense, and a missing element is missing from its prototypes too; so reading, or adding, any
+    /// element runs no script.
+    #[inline]
+    pub fn is_simple(self, cx: &mut Cx) -> bool {
+        self.is_dense()
+            && if self.has(DERIVED) {
+                !self.object().may_inherit_elements(cx)
+            } else {
+                cx.is_intact(crate::Protector::NoElements)
+            }
+    }
+
+    /// Whether the array is simple and not frozen, so that the methods below, which change it, apply.
+    #[inline]
+    pub fn is_simple_and_writable(self, cx: &mut Cx) -> bool {
+        !self.has(FROZEN) && self.is_simple(cx)
+    }
+
+    pub(super) fn replace_storage(self, cx: &mut Cx, storage: Storage) {
+        self.data.set(storage.fields().as_ptr());
+        self.capacity.set(storage.fields().len() as u32);
+        cx.heap.remember_cell(self.raw());
+    }
+
+    /// Makes the elements of a dense array that is not frozen its own, with room for `capacity`.
+    #[inline(always)]
+    pub fn reserve(self, cx: &mut Cx, capacity: usize) -> JsResult<()> {
+        if capacity > self.capacity.get() as usize || self.has(READ_ONLY) { self.grow(cx, capacity) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn grow(self, cx: &mut Cx, needed: usize) -> JsResult<()> {
+        debug_assert!(self.is_dense() && !self.has(FROZEN));
+        if needed > Storage::MAX_LENGTH {
+            return Err(cx.range_error("Invalid array length"));
+        }
+        let length = self.len() as usize;
+        let roomy = if length < 1024 { length * 2 } else { length + length / 2 };
+        let capacity = if needed <= length { length } else { needed.max(roomy.clamp(4, Storage::MAX_LENGTH)) };
+        cx.ensure_room(capacity * 8)?;
+        let storage = Storage::copy_of(cx, self.values(), capacity);
+        self.replace_storage(cx, storage);
+        self.header().remove_flags(READ_ONLY);
+        Ok(())
+    }
+
+    /// Widens the element kind to take `value`, and returns the form in which to store it.
+    #[inline(always)]
+    fn admit(self, value: Value) -> Value {
+        if self.has(ANY | kind_of(value)) { value } else { self.widen(value) }
+    }
+
+    fn widen(self, value: Value) -> Value {
+        let number = value.as_number();
+        if number.is_some() && self.has(INT32) {
+            store_as_doubles(self.fields());
+        }
+        self.header().remove_flags(KIND);
+        self.header().add_flags(if number.is_some() { DOUBLE } else { ANY });
+        number.map_or(value, Value::double)
+    }
+
+    /// Stores an element in a dense array that is not frozen, which grows to hold it.
+    #[inline(always)]
+    pub fn store(self, cx: &mut Cx, index: u32, value: Value) -> JsResult<()> {
+        self.reserve(cx, index as usize + 1)?;
+        self.slots()[index as usize].set(cx, self.admit(value));
+        if index >= self.len() {
+            self.header().add_flags(if index > self.len() { HOLEY } else { 0 });
+            self.length.set(index + 1);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn push(self, cx: &mut Cx, value: impl Into<Value>) -> JsResult<()> {
+        self.store(cx, self.len(), value.into())
+    }
+
+    /// Replaces `range` of a dense array that is not frozen with `values`, which may include holes and must not be
+    /// this array's own.
+    pub fn splice(self, cx: &mut Cx, range: std::ops::Range<usize>, values: &[Value]) -> JsResult<()> {
+        let (old_length, new_end) = (self.len() as usize, range.start + values.len());
+        let length = old_length - range.len() + values.len();
+        self.reserve(cx, length)?;
+        if length != old_length {
+            cx.copy_fields(&self.slots()[new_end..length], &self.slots()[range.end..old_length]);
+            self.slots()[length.min(old_length)..old_length].iter().for_each(|slot| slot.set_unbarriered(Value::HOLE));
+            self.length.set(length as u32);
+        }
+        for (slot, &value) in self.slots()[range.start..new_end].iter().zip(values) {
+            self.header().add_flags(if value.is_hole() { HOLEY } else { 0 });
+            slot.set(cx, value.present().map_or(value, |value| self.admit(value)));
+        }
+        Ok(())
+    }
+
+    /// Lets `rearrange` move the elements of a dense array that is not frozen among themselves.
+    pub fn edit(self, cx: &mut Cx, rearrange: impl FnOnce(&mut [Value])) -> JsResult<()> {
+        self.reserve(cx, 0)?;
+        // SAFETY: the storage is this array's own, and `rearrange` cannot reach the heap.
+        rearrange(unsafe {
+            std::slice::from_raw_parts_mut(self.data.get().cast::<Value>().cast_mut(), self.len() as usize)
+        });
+        cx.remember_written(self.fields());
+        Ok(())
+    }
+
+    /// Removes the first element of a dense array that is neither frozen nor empty, in constant time.
+    pub fn shift(self, cx: &mut Cx) -> JsResult<Value> {
+        self.reserve(cx, 0)?;
+        let first = &self.fields()[0];
+        // SAFETY: the word before `data` is in the storage.
+        let before = unsafe { self.data.get().sub(1).cast::<u64>().read() };
+        let value = first.get();
+        first.set_unbarriered(Value::int32(if before >= Value::NUMBER_TAG { before as i32 + 1 } else { 1 }));
+        self.data.set(self.slots()[1..].as_ptr());
+        self.length.set(self.len() - 1);
+        self.capacity.set(self.capacity.get() - 1);
+        Ok(value)
+    }
+
+    /// Makes the element of a dense array that is not frozen a hole.
+    pub(super) fn punch(self, cx: &mut Cx, index: u32) -> JsResult<()> {
+        self.reserve(cx, 0)?;
+        self.fields()[index as usize].set_unbarriered(Value::HOLE);
+        self.header().add_flags(HOLEY);
+        Ok(())
+    }
+
+    /// Sets a writable length. False if an element that cannot be deleted kept it longer.
+    #[inline]
+    pub fn set_length(self, cx: &mut Cx, length: u32) -> JsResult<bool> {
+        if self.is_dense() && length > self.capacity.get().max(Self::MAX_PREALLOCATED) {
+            self.object().make_elements_sparse(cx);
+        }
+        if !self.is_dense() {
+            return Ok(self.set_sparse_length(cx, length));
+        }
+        if length > self.len() {
+            self.reserve(cx, length as usize)?;
+            self.header().add_flags(HOLEY);
+        } else if self.has(READ_ONLY) || (self.capacity.get() > 64 && length < self.capacity.get() / 8) {
+            let storage = Storage::copy_of(cx, &self.values()[..length as usize], length as usize * 2);
+            self.replace_storage(cx, storage);
+            self.header().remove_flags(READ_ONLY);
+        } else {
+            self.fields()[length as usize..].iter().for_each(|slot| slot.set_unbarriered(Value::HOLE));
+        }
+        self.length.set(length);
+        Ok(true)
+    }
+}
+
+fn store_as_doubles(fields: &[Field<Value>]) {
+    for field in fields {
+        field.get().as_int32().into_iter().for_each(|int| field.set_unbarriered(Value::double(int.into())));
+    }
+}
+
+/// The flags of an array with these elements, which it brings into the form that the flags promise.
+#[inline]
+fn classify(fields: &[Field<Value>]) -> u8 {
+    let seen = fields.iter().fold(0, |seen, field| seen | field.get().present().map_or(HOLEY, kind_of));
+    if seen & KIND == INT32 | DOUBLE {
+        store_as_doubles(fields);
+    }
+    seen & HOLEY | [ANY, DOUBLE].into_iter().find(|kind| seen & kind != 0).unwrap_or(INT32)
+}
