@@ -28,6 +28,7 @@ intrinsics! {
     String StringPrototype StringIteratorPrototype RegExp RegExpPrototype RegExpStringIteratorPrototype
 
     Map MapPrototype MapIteratorPrototype Set SetPrototype SetIteratorPrototype
+    MapEntries SetValues TypedArrayValues DateToUtcString
     WeakMap WeakMapPrototype WeakSet WeakSetPrototype WeakRef WeakRefPrototype
     FinalizationRegistry FinalizationRegistryPrototype
 

@@ -78,6 +78,18 @@ impl PropertyKey {
         self.as_symbol().is_some_and(Symbol::is_private)
     }
 
+    /// <https://tc39.es/ecma262/#sec-canonicalnumericindexstring>
+    #[inline]
+    pub fn canonical_number(self) -> Option<f64> {
+        let Some(name) = self.as_name() else { return self.as_index().map(f64::from) };
+        let chars = name.flat_chars();
+        if !matches!(u8::try_from(chars.get(0)?), Ok(b'0'..=b'9' | b'-' | b'I' | b'N')) {
+            return None;
+        }
+        let (number, is) = (crate::number::parse(chars), |text: &[u8]| chars == Chars::Latin1(text));
+        (is(b"-0") || crate::number::with_text(number, is)).then_some(number)
+    }
+
     /// The string or symbol that a script sees.
     #[inline]
     pub fn to_value(self, cx: &mut Cx) -> Value {
