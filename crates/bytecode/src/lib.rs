@@ -24,6 +24,7 @@ pub use opcodes::{Binary, Instruction, Opcode, op};
 pub use operand::*;
 pub use positions::{Position, Positions};
 pub use propfan_syntax::{DynamicFunction, Error as CompileError, ErrorKind as CompileErrorKind, EvalSite, LineColumn};
+pub use propfan_syntax::wtf8::utf16_units;
 pub use runtime_function::*;
 pub use source::Source;
 pub use template::{FunctionKind, FunctionTemplate};

@@ -110,7 +110,7 @@ impl BigInt {
 }
 
 pub(crate) fn parse_trimmed(text: &[u8]) -> Option<IBig> {
-    let (radix, digits) = number::split_radix(text).unwrap_or_else(|| match text {
+    let (radix, digits) = number::split_radix(text).unwrap_or(match text {
         [] => (10, b"0"),
         [b'+' | b'-', digits @ ..] | digits => (10, digits),
     });

@@ -2,6 +2,7 @@
 
 use crate::cache::SharedCaches;
 use crate::gc::KINDS;
+use crate::jobs::Jobs;
 use crate::shape::Transitions;
 use crate::string::Atoms;
 use crate::tiering::{Compiler, Tier, Tiering};
@@ -95,6 +96,7 @@ pub struct Cx {
     pub options: Options,
     pub(crate) tiering: Tiering,
     pub(crate) listener: Option<crate::Listener>,
+    pub(crate) jobs: Jobs,
     no_detached_buffers: Root<Option<Watch>>,
     states: FxHashMap<TypeId, Box<dyn State>>,
     interrupter: Interrupter,
@@ -136,6 +138,7 @@ impl Cx {
             options,
             tiering: Tiering::new(compiler),
             listener: None,
+            jobs: Jobs::default(),
             no_detached_buffers: Root::default(),
             states: FxHashMap::default(),
             interrupter: Interrupter(Arc::new(Requests { termination: 0.into(), limit_address: Mutex::new(0) })),
@@ -322,6 +325,7 @@ impl Cx {
             heap_base: self.heap.address_of(0),
             slots: [self.first_realm.slot(), self.exception.slot(), self.no_detached_buffers.slot()],
             states: &self.states,
+            jobs: &self.jobs,
             atoms: &mut self.atoms,
             transitions: &mut self.transitions,
             shared_caches: &mut self.shared_caches,
@@ -360,6 +364,7 @@ struct RuntimeRoots<'a> {
     heap_base: u64,
     slots: [&'a propfan_heap::Slot; 3],
     states: &'a FxHashMap<TypeId, Box<dyn State>>,
+    jobs: &'a Jobs,
     atoms: &'a mut Atoms,
     transitions: &'a mut Transitions,
     shared_caches: &'a mut SharedCaches,
@@ -377,6 +382,7 @@ impl Roots for RuntimeRoots<'_> {
 
     fn trace(&mut self, tracer: &mut Tracer<'_>) {
         self.slots.iter().for_each(|slot| tracer.slot(slot));
+        self.jobs.trace(tracer);
         self.states.values().for_each(|state| state.trace(tracer));
         if tracer.is_marking() {
             self.tiering.trace(tracer, self.frame);

@@ -281,7 +281,14 @@ impl Object {
 
     /// Calls with the arguments `first`, then `rest`.
     #[inline]
-    fn enter(self, cx: &mut Cx, new_target: Value, this: Value, first: &[Value], rest: &[Value]) -> JsResult<Value> {
+    pub(crate) fn enter(
+        self,
+        cx: &mut Cx,
+        new_target: Value,
+        this: Value,
+        first: &[Value],
+        rest: &[Value],
+    ) -> JsResult<Value> {
         let (caller, floor, count) = (cx.frame, cx.stack_floor(), first.len() + rest.len());
         cx.check_room(floor, Frame::call_words(count))?;
         // SAFETY: the check leaves room for the frame, and each argument is written.

@@ -45,4 +45,5 @@ intrinsics! {
     AsyncGeneratorFunction AsyncGeneratorFunctionPrototype AsyncGeneratorPrototype
     AsyncIteratorPrototype AsyncFromSyncIteratorPrototype
     DisposableStack DisposableStackPrototype AsyncDisposableStack AsyncDisposableStackPrototype
+    DisposeStack DisposeAsyncStack
 }

@@ -1,6 +1,6 @@
 //! The synchronous iterator protocol, with the steps skipped that no script could observe.
 
-use crate::element_flags::DERIVED;
+use crate::element_flags::{DERIVED, HOLEY};
 use crate::feedback::Hint;
 use crate::object::InternalHead;
 use crate::{
@@ -92,6 +92,19 @@ impl Iteration {
     #[inline]
     pub fn step(&mut self, cx: &mut Cx) -> JsResult<Option<Value>> {
         self.advance(cx, true)
+    }
+
+    /// Appends the remaining values to an array that no script has seen.
+    pub fn append_to(mut self, array: Array, cx: &mut Cx) -> JsResult<Array> {
+        if let Some(source) = self.state.cast::<ArrayCell>().filter(|source| source.is_dense() && !source.has(HOLEY)) {
+            let (end, rest) = (array.len() as usize, source.values().get(self.index as usize..).unwrap_or_default());
+            return array.splice(cx, end..end, rest).map(|()| array);
+        }
+        while let Some(value) = self.step(cx)? {
+            array.push(cx, value)?;
+            cx.poll()?;
+        }
+        Ok(array)
     }
 
     /// A step that need not read the value.

@@ -1,10 +1,14 @@
 //! The virtual machine: values, objects, the specification's abstract operations, inline caches, the interpreter, and
 //! the policy that decides when to compile. It generates no machine code.
 
+// The derived `Trace` names this crate as its users do.
+extern crate self as propfan_vm;
+
 mod arguments;
 mod bigint;
 pub mod cache;
 mod convert;
+mod coroutine;
 mod cx;
 mod error;
 mod events;
@@ -16,13 +20,17 @@ mod gc;
 pub mod interpreter;
 mod intrinsics;
 mod iteration;
+mod jobs;
 mod key;
 mod list;
+mod module;
 pub mod number;
 pub mod object;
 pub mod operators;
 pub mod ops;
+mod promise;
 mod realm;
+mod resources;
 pub mod runtime;
 pub mod shape;
 mod spec;
@@ -35,6 +43,7 @@ mod watch;
 
 pub use bigint::*;
 pub use convert::*;
+pub use coroutine::{ASYNC_FROM_SYNC_METHODS, AsyncGenerator, AsyncGeneratorData, GENERATOR_METHODS};
 pub use cx::*;
 pub use dashu_int::IBig;
 pub use error::*;
@@ -44,11 +53,17 @@ pub use function::{Bound, Closure, ClosureCell, FunctionCode, FunctionCodeCell, 
 pub use gc::*;
 pub use intrinsics::*;
 pub use iteration::*;
+pub use jobs::{Handler, Outcome};
 pub use key::*;
 pub use list::*;
+pub use module::{Module, ModuleData, ModuleLoader, ModuleRequest};
 pub use object::*;
+pub use promise::*;
+pub use propfan_bytecode::ResumeMode;
 pub use propfan_heap::{Collection, Header, Tracer};
+pub use propfan_macros::{Trace, builtin};
 pub use realm::*;
+pub use resources::*;
 pub use shape::{Attributes, Entry as ShapeEntry, Shape, ShapeCell};
 pub use spec::*;
 pub use stack_frames::*;

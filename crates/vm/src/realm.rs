@@ -16,6 +16,8 @@ pub enum Protector {
     NoElements,
     ArrayIteration,
     ArraySpecies,
+    /// A promise inherits the original `then` and `constructor`, whose species is itself.
+    PromiseThen,
 }
 const MAX_PROTECTORS: usize = 32;
 
@@ -35,6 +37,11 @@ impl Protector {
                 Pristine(ArrayPrototype, key!(@Iterator)),
                 Pristine(ArrayIteratorPrototype, key!("next")),
                 Absent(ArrayIteratorPrototype, key!("return")),
+            ],
+            Protector::PromiseThen => vec![
+                Pristine(PromisePrototype, key!("then")),
+                Pristine(PromisePrototype, key!("constructor")),
+                Pristine(Promise, key!(@Species)),
             ],
             Protector::ArraySpecies => {
                 vec![Pristine(ArrayPrototype, key!("constructor")), Pristine(Array, key!(@Species))]

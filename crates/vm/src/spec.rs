@@ -47,6 +47,13 @@ pub struct NativeSpec {
     pub name: &'static str,
 }
 
+impl NativeSpec {
+    /// For a family of functions that one generic `entry` makes; `#[builtin]` is for the rest.
+    pub const fn new(name: &'static str, length: u32, entry: Entry) -> NativeSpec {
+        NativeSpec { length, is_constructor: false, inline: None, entry, name }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum MemberKey {
     Name(&'static str),
@@ -235,4 +242,7 @@ impl Object {
 /// What the standard library gives the virtual machine.
 pub struct Library {
     pub spec: fn(Intrinsic) -> &'static ObjectSpec,
+    /// Evaluates a regular expression literal. The site's slots are one that starts as `undefined` and may keep
+    /// anything, the pattern, and the flags.
+    pub new_regexp: fn(&mut Cx, crate::Scope) -> crate::JsResult<Object>,
 }

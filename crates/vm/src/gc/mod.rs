@@ -30,6 +30,13 @@ pub unsafe trait CellType {
     fn describes(cell: Gc<Header>) -> bool;
 }
 
+/// The cell in a value that the engine itself put aside, and whose type it therefore knows.
+#[inline(always)]
+#[track_caller]
+pub fn trusted<T: CellType>(value: Value) -> Gc<T> {
+    value.cast().expect("the engine stored a cell of this type")
+}
+
 /// Implements [`CellType`] for layouts that a range of kinds share.
 macro_rules! cell_types {
     ($($type:ty: $kinds:pat,)*) => {$(
