@@ -20,9 +20,8 @@ pub(crate) fn new(cx: &mut Cx, frame: Frame) -> Object {
     let hides_callee = frame
         .closure()
         .is_none_or(|closure| closure.code.template.is_strict() || !closure.code.template.has_simple_parameters());
-    let realm = cx.realm();
-    let known = &realm.special_shapes[1 + usize::from(hides_callee)];
-    let shape = known.get().unwrap_or_else(|| {
+    let which = if hides_callee { crate::SpecialShape::StrictArguments } else { crate::SpecialShape::SloppyArguments };
+    let shape = cx.realm().special_shape(cx, which, |cx| {
         let prototype = cx.intrinsic(Intrinsic::ObjectPrototype);
         let root = Shape::root_for(cx, Some(prototype), Kind::Internal, 0);
         let callee = if hides_callee { Attributes::ACCESSOR } else { Attributes::HIDDEN };
@@ -30,7 +29,6 @@ pub(crate) fn new(cx: &mut Cx, frame: Frame) -> Object {
             [(key!("length"), Attributes::HIDDEN), (key!("callee"), callee), (key!(@Iterator), Attributes::HIDDEN)];
         keys.into_iter().fold(root, |shape, (key, attributes)| shape.with_key(cx, key, attributes))
     });
-    known.set_unbarriered(Some(shape));
     let callee: Value = if hides_callee {
         let thrower = cx.intrinsic(Intrinsic::ThrowTypeError).into();
         Accessor::new(cx, thrower, thrower).into()

@@ -56,6 +56,11 @@ struct Requests {
 pub struct Interrupter(Arc<Requests>);
 
 impl Interrupter {
+    #[inline]
+    pub fn is_stop_requested(&self) -> bool {
+        self.0.termination.load(Relaxed) != 0
+    }
+
     pub fn terminate(&self, reason: Termination) {
         self.0.termination.store(reason as u8, SeqCst);
         self.wake();
@@ -260,7 +265,7 @@ impl Cx {
     /// Whether the next [`Cx::poll`] would stop the script.
     #[inline]
     pub fn is_stop_requested(&self) -> bool {
-        self.interrupter.0.termination.load(Relaxed) != 0
+        self.interrupter.is_stop_requested()
     }
 
     #[cold]

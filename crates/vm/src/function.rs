@@ -153,11 +153,10 @@ impl Object {
     }
 
     pub fn native_in(cx: &mut Cx, realm: Realm, spec: &'static NativeSpec, data: Value) -> Object {
-        let shape = realm.special_shapes[0].get().unwrap_or_else(|| {
+        let shape = realm.special_shape(cx, crate::SpecialShape::NativeFunction, |cx| {
             let prototype = realm.intrinsic(cx, Intrinsic::FunctionPrototype);
             Shape::flagged_root(cx, Some(prototype), Kind::NativeFunction, 0, LAZY_FUNCTION)
         });
-        realm.special_shapes[0].set_unbarriered(Some(shape));
         Object::native_with_shape(cx, realm, spec, data, shape)
     }
 

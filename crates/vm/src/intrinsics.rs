@@ -25,7 +25,8 @@ intrinsics! {
     Iterator IteratorPrototype IteratorHelperPrototype WrapForValidIteratorPrototype
 
     Number NumberPrototype ParseFloat ParseInt BigInt BigIntPrototype Math Date DatePrototype Json
-    String StringPrototype StringIteratorPrototype RegExp RegExpPrototype RegExpStringIteratorPrototype
+    String StringPrototype StringTrimStart StringTrimEnd StringIteratorPrototype
+    RegExp RegExpPrototype RegExpStringIteratorPrototype
 
     Map MapPrototype MapIteratorPrototype Set SetPrototype SetIteratorPrototype
     MapEntries SetValues TypedArrayValues DateToUtcString

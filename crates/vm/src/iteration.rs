@@ -182,12 +182,11 @@ impl Cx {
     /// `{ value, done }`
     pub fn iterator_result(&mut self, value: Value, done: bool) -> Object {
         let realm = self.realm();
-        let shape = realm.special_shapes[3].get().unwrap_or_else(|| {
-            let prototype = self.intrinsic(Intrinsic::ObjectPrototype);
-            let root = Shape::root_for(self, Some(prototype), Kind::Plain, 2);
-            root.with_key(self, key!("value"), Attributes::DEFAULT).with_key(self, key!("done"), Attributes::DEFAULT)
+        let shape = realm.special_shape(self, crate::SpecialShape::IteratorResult, |cx| {
+            let prototype = cx.intrinsic(Intrinsic::ObjectPrototype);
+            let root = Shape::root_for(cx, Some(prototype), Kind::Plain, 2);
+            root.with_key(cx, key!("value"), Attributes::DEFAULT).with_key(cx, key!("done"), Attributes::DEFAULT)
         });
-        realm.special_shapes[3].set_unbarriered(Some(shape));
         Object::with_shape(self, shape, &[value, done.into()])
     }
 }

@@ -18,6 +18,10 @@ pub enum Protector {
     ArraySpecies,
     /// A promise inherits the original `then` and `constructor`, whose species is itself.
     PromiseThen,
+    /// A regular expression inherits the original `exec`.
+    RegExpExec,
+    /// It also inherits the original flag getters, species, and methods that strings call.
+    RegExpProtocol,
 }
 const MAX_PROTECTORS: usize = 32;
 
@@ -38,6 +42,18 @@ impl Protector {
                 Pristine(ArrayIteratorPrototype, key!("next")),
                 Absent(ArrayIteratorPrototype, key!("return")),
             ],
+            Protector::RegExpExec => vec![Pristine(RegExpPrototype, key!("exec"))],
+            Protector::RegExpProtocol => [
+                [key!("exec"), key!("constructor"), key!("flags"), key!(@Match)],
+                [key!(@MatchAll), key!(@Replace), key!(@Search), key!(@Split)],
+                [key!("dotAll"), key!("global"), key!("hasIndices"), key!("ignoreCase")],
+                [key!("multiline"), key!("sticky"), key!("unicode"), key!("unicodeSets")],
+            ]
+            .into_iter()
+            .flatten()
+            .map(|key| Pristine(RegExpPrototype, key))
+            .chain([Pristine(RegExp, key!(@Species))])
+            .collect(),
             Protector::PromiseThen => vec![
                 Pristine(PromisePrototype, key!("then")),
                 Pristine(PromisePrototype, key!("constructor")),
@@ -50,14 +66,25 @@ impl Protector {
     }
 }
 
+/// The shapes that a realm keeps for objects that the engine makes often.
+#[derive(Clone, Copy)]
+pub enum SpecialShape {
+    /// Before its properties are made.
+    NativeFunction,
+    SloppyArguments,
+    StrictArguments,
+    RegExp,
+    MatchResult,
+    IteratorResult,
+}
+
 pub struct RealmData {
     intrinsics: [Field<Option<Object>>; COUNT],
     /// For each prototype, the root that was last asked for.
     roots: [Field<Option<Shape>>; COUNT],
     protectors: [Field<Option<Watch>>; MAX_PROTECTORS],
     lexicals: Field<Option<Object>>,
-    /// Native functions before their properties are made, sloppy and strict arguments objects, and iterator results.
-    pub(crate) special_shapes: [Field<Option<Shape>>; 4],
+    special_shapes: [Field<Option<Shape>>; SpecialShape::IteratorResult as usize + 1],
     is_first: Cell<bool>,
 }
 pub type Realm = Gc<Record<RealmData>>;
@@ -143,6 +170,16 @@ impl Realm {
         };
         self.roots[prototype as usize].set_unbarriered(Some(shape));
         shape
+    }
+
+    #[inline]
+    pub fn special_shape(self, cx: &mut Cx, which: SpecialShape, make: impl FnOnce(&mut Cx) -> Shape) -> Shape {
+        let known = &self.special_shapes[which as usize];
+        known.get().unwrap_or_else(|| {
+            let shape = make(cx);
+            known.set_unbarriered(Some(shape));
+            shape
+        })
     }
 
     /// A watch that is valid for as long as the protector is intact.
