@@ -25,6 +25,19 @@ enum_operand! {
         /// `(fault, subject)`: the error for a [`Fault`].
         NewError,
 
+        /// `(value)`. Only builtins use this group.
+        ToLength,
+        /// `(value)`
+        IsConstructor,
+        /// `(is_async)`: `Symbol.asyncIterator` or `Symbol.iterator`.
+        IteratorSymbol,
+        /// `(original, length)`
+        ArraySpeciesCreate,
+        /// `(value)`
+        ThrowNotCallable,
+        /// `(message)`
+        ThrowTypeError,
+
         /// `(object)`: the state of a `for`-`in` loop; `null` and `undefined` have no keys.
         ForInOpen,
         /// `(state)`: the next key, or a hole.
@@ -130,7 +143,10 @@ enum_operand! {
 impl RuntimeFunction {
     /// Whether the code that calls it is on a path which few programs ever take.
     pub fn is_rare(self) -> bool {
-        matches!(self, Self::ToElementKey | Self::NewError)
+        matches!(
+            self,
+            Self::ToElementKey | Self::ToLength | Self::ThrowNotCallable | Self::ThrowTypeError | Self::NewError
+        )
     }
 }
 

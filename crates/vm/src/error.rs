@@ -1,7 +1,8 @@
 //! Making and throwing errors.
 
 use crate::{
-    Attributes, Class, Cx, Internal, Intrinsic, JsResult, JsString, Kind, Object, Shape, Throw, Trace, Value, key,
+    Attributes, Class, Cx, Field, Gc, Internal, Intrinsic, JsResult, JsString, Kind, Object, Record, Shape, SourceSite,
+    StackTrace, Throw, Trace, Value, key,
 };
 use propfan_bytecode::{CompileError, CompileErrorKind, Source};
 use propfan_heap::Tracer;
@@ -9,10 +10,20 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 /// The `[[ErrorData]]` slot.
-pub struct ErrorData;
+pub struct ErrorData {
+    /// A [`StackTrace`], or `undefined`.
+    pub(crate) frames: Field<Value>,
+    /// What `stack` reads as, once it has been read.
+    pub stack: Field<Option<Value>>,
+    pub(crate) faulty_source: Field<Option<Gc<Record<SourceSite>>>>,
+}
 
 impl Trace for ErrorData {
-    fn trace(&self, _: &mut Tracer<'_>) {}
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        self.frames.trace(tracer);
+        self.stack.trace(tracer);
+        self.faulty_source.trace(tracer);
+    }
 }
 
 impl Class for ErrorData {
@@ -22,7 +33,14 @@ impl Class for ErrorData {
 impl Cx {
     /// An error of a root `shape` of [`Kind::Internal`].
     pub fn new_error_with_shape(&mut self, shape: Shape, message: Option<JsString>) -> Object {
-        let error = Internal::with_shape(self, shape, ErrorData).object();
+        self.new_error_below(0, shape, message)
+    }
+
+    /// The same, with the innermost `skipped` frames left out of its stack trace.
+    pub fn new_error_below(&mut self, skipped: usize, shape: Shape, message: Option<JsString>) -> Object {
+        let frames = StackTrace::capture(self, skipped).map_or(Value::UNDEFINED, StackTrace::to_value);
+        let data = ErrorData { frames: frames.into(), stack: Field::default(), faulty_source: Field::default() };
+        let error = Internal::with_shape(self, shape, data).object();
         message.into_iter().for_each(|message| error.put(self, key!("message"), message, Attributes::HIDDEN));
         error
     }
@@ -96,11 +114,13 @@ impl Cx {
 
     /// The SyntaxError or RangeError for source that did not compile.
     #[cold]
-    pub fn compile_error(&mut self, _source: &Arc<Source>, error: &CompileError) -> Throw {
-        if matches!(error.kind, CompileErrorKind::TooDeep) {
-            self.stack_overflow()
-        } else {
-            self.syntax_error(&error.message)
+    pub fn compile_error(&mut self, source: &Arc<Source>, error: &CompileError) -> Throw {
+        let is_too_deep = matches!(error.kind, CompileErrorKind::TooDeep);
+        let throw = if is_too_deep { self.stack_overflow() } else { self.syntax_error(&error.message) };
+        let site = Record::new(self, SourceSite { source: source.clone(), offset: error.position });
+        if let Some(thrown) = self.exception.get().cast::<Internal<ErrorData>>() {
+            thrown.faulty_source.set(self, Some(site));
         }
+        throw
     }
 }

@@ -19,7 +19,7 @@ intrinsics! {
 
     Error ErrorPrototype EvalError EvalErrorPrototype RangeError RangeErrorPrototype
     ReferenceError ReferenceErrorPrototype SyntaxError SyntaxErrorPrototype TypeError TypeErrorPrototype
-    UriError UriErrorPrototype AggregateError AggregateErrorPrototype SuppressedError SuppressedErrorPrototype
+    UriError UriErrorPrototype AggregateError AggregateErrorPrototype SuppressedError SuppressedErrorPrototype CallSitePrototype
 
     Array ArrayPrototype ArrayValues ArrayToString ArrayIteratorPrototype
     Iterator IteratorPrototype IteratorHelperPrototype WrapForValidIteratorPrototype

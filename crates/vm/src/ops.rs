@@ -65,6 +65,7 @@ pub extern "C" fn check_initialized(cx: &mut Cx, value: Value, name: Value) -> J
 }
 
 pub extern "C" fn throw(cx: &mut Cx, exception: Value) -> JsResult<Value> {
+    cx.note_throw(exception);
     Err(cx.throw(exception))
 }
 

@@ -76,6 +76,7 @@ pub enum Init {
 #[derive(Clone, Copy)]
 pub struct Member {
     pub key: MemberKey,
+    /// With `ACCESSOR` if `init` makes one.
     pub attributes: Attributes,
     pub init: Init,
 }
@@ -99,7 +100,7 @@ impl Member {
         getter: &'static NativeSpec,
         setter: Option<&'static NativeSpec>,
     ) -> Member {
-        Member::new(name, Attributes::CONFIGURABLE, Init::Accessor(Some(getter), setter))
+        Member::new(name, Attributes::CONFIGURABLE.with(Attributes::ACCESSOR), Init::Accessor(Some(getter), setter))
     }
 
     /// A getter whose name starts with `get `.
@@ -230,10 +231,7 @@ impl Object {
                 MemberKey::Symbol(symbol) => symbol.symbol().into(),
             };
             debug_assert!(shape.find(key).is_none(), "{key} is listed twice");
-            let attributes = member
-                .attributes
-                .with(Attributes::PRISTINE)
-                .with_if(Attributes::ACCESSOR, matches!(member.init, Init::Accessor(..)));
+            let attributes = member.attributes.with(Attributes::PRISTINE);
             self.add_to_shape(cx, key, Property { value: Value::lazy(member), attributes }, KeyOrigin::Source);
         }
     }

@@ -91,6 +91,8 @@ well_known! {
     ToPrimitive "Symbol.toPrimitive", 0;
     ToStringTag "Symbol.toStringTag", 0;
     Unscopables "Symbol.unscopables", 0;
+    // The frames that `Error.captureStackTrace` gives any object.
+    CapturedStack "stack", PRIVATE;
     // Watches use these as keys for "some element" and "the prototype"; no object has them.
     AnyElement "index", PRIVATE;
     PrototypeLink "__proto__", PRIVATE;

@@ -288,6 +288,17 @@ impl Array {
         Ok(())
     }
 
+    /// Stores `value` in `range` of a dense array that is not frozen.
+    pub fn fill(self, cx: &mut Cx, range: std::ops::Range<usize>, value: Value) -> JsResult<()> {
+        self.reserve(cx, 0)?;
+        let (fields, value) = (&self.fields()[range], self.admit(value));
+        fields.iter().for_each(|slot| slot.set_unbarriered(value));
+        if value.is_cell() {
+            cx.remember_written(fields);
+        }
+        Ok(())
+    }
+
     /// Lets `rearrange` move the elements of a dense array that is not frozen among themselves.
     pub fn edit(self, cx: &mut Cx, rearrange: impl FnOnce(&mut [Value])) -> JsResult<()> {
         self.reserve(cx, 0)?;

@@ -2,7 +2,10 @@
 //! <https://tc39.es/ecma262/#sec-operations-on-objects>
 
 use super::reshape::KeyOrigin;
-use crate::{ArrayCell, Attributes, Cx, Descriptor, JsResult, List, Object, Property, PropertyKey, Throw, Value, key};
+use crate::{
+    Array, ArrayCell, Attributes, Cx, Descriptor, Intrinsic, JsResult, List, Object, Property, PropertyKey, Protector,
+    Throw, Value, key,
+};
 
 impl Object {
     #[inline]
@@ -228,6 +231,38 @@ impl Object {
             return Err(cx.type_error("object.constructor[Symbol.species] is not a constructor"));
         }
         Ok(species.as_object())
+    }
+}
+
+impl Array {
+    /// Whether `ArraySpeciesCreate` of it would run no script, and make a plain array.
+    #[inline]
+    pub fn has_default_species(self, cx: &mut Cx) -> bool {
+        let is_plain = !self.has(super::element_flags::DERIVED) && !cx.has_several_realms;
+        is_plain && self.object().shape(cx).find(key!("constructor")).is_none() && cx.is_intact(Protector::ArraySpecies)
+    }
+}
+
+impl Object {
+    /// <https://tc39.es/ecma262/#sec-arrayspeciescreate>
+    pub fn array_species_create(self, cx: &mut Cx, length: u64) -> JsResult<Object> {
+        let mut species = Value::UNDEFINED;
+        if !self.cast::<ArrayCell>().is_some_and(|array| array.has_default_species(cx))
+            && Value::from(self).is_array(cx)?
+        {
+            species = self.get(cx, key!("constructor"))?;
+        }
+        if let Some(constructor) = species.as_object() {
+            let realm = if constructor.is_constructor() { constructor.function_realm(cx)? } else { cx.realm() };
+            let is_foreign = realm != cx.realm() && realm.is(constructor, Intrinsic::Array);
+            species = if is_foreign { Value::NULL } else { constructor.get(cx, key!(@Species))? };
+            species = if species.is_null() { Value::UNDEFINED } else { species };
+        }
+        match species.as_object() {
+            Some(constructor) => constructor.construct(cx, &[length.into()], constructor),
+            None if species.is_undefined() => Array::with_length(cx, length).map(Array::object),
+            None => Err(cx.type_error("object.constructor[Symbol.species] is not a constructor")),
+        }
     }
 }
 

@@ -42,6 +42,15 @@ implementations! { cx;
         let arguments = array.to_arguments(cx)?;
         crate::ops::construct(cx, callee, new_target, arguments)?
     },
+    ToLength(value) => value.to_length(cx)?,
+    IsConstructor(value) => value.is_constructor(),
+    IteratorSymbol(is_async) => if is_async.is_truthy() { crate::key!(@AsyncIterator) } else { crate::key!(@Iterator) }.pack(),
+    ArraySpeciesCreate(original, length) => {
+        let length = length.to_length(cx)?;
+        original.to_object(cx)?.array_species_create(cx, length)?
+    },
+    ThrowNotCallable(value) => Err::<Value, _>(cx.not_a_function(value))?,
+    ThrowTypeError(message) => Err::<Value, _>(cx.type_error(message.describe(cx)))?,
     ForInOpen(object) => for_in::open(cx, object)?,
     ForInStep(state) => for_in::step(cx, state)?,
     IteratorClose(state) => Iteration::resume(state, Value::UNDEFINED).close(cx)?,

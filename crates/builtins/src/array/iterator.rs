@@ -1,0 +1,81 @@
+//! <https://tc39.es/ecma262/#sec-array-iterator-objects>
+
+use crate::common::require_slots;
+use propfan_macros::{Trace, builtin};
+use propfan_vm::{
+    Array, Class, Cx, Field, Internal, Intrinsic, JsResult, Member, NativeSpec, Object, ObjectSpec, Step, Value,
+};
+use std::cell::Cell;
+
+pub(super) static PROTOTYPE: ObjectSpec =
+    crate::iterator::prototype(&[Member::method(&NEXT), Member::to_string_tag("Array Iterator")]);
+
+/// What an iterator gives for each element.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Yields {
+    Keys,
+    Values,
+    Entries,
+}
+
+#[derive(Trace)]
+struct ArrayIterator {
+    /// None after the end.
+    array: Field<Option<Object>>,
+    index: Cell<u64>,
+    #[trace(skip)]
+    yields: Yields,
+}
+
+impl Class for ArrayIterator {
+    const NAME: &'static str = "Array Iterator";
+    const STEP: Option<(&'static NativeSpec, Step)> = Some((&NEXT, step));
+}
+
+/// <https://tc39.es/ecma262/#sec-createarrayiterator>
+pub fn create_array_iterator(cx: &mut Cx, array: Object, yields: Yields) -> Object {
+    let iterator = ArrayIterator { array: Some(array).into(), index: 0.into(), yields };
+    Internal::new(cx, Intrinsic::ArrayIteratorPrototype, iterator).object()
+}
+
+fn step(cx: &mut Cx, this: Object) -> JsResult<Value> {
+    advance(cx, this.into())
+}
+
+#[inline]
+fn advance(cx: &mut Cx, this: Value) -> JsResult<Value> {
+    let iterator = require_slots::<ArrayIterator>(cx, this, "Array Iterator.prototype.next")?;
+    let (Some(array), index) = (iterator.array.get(), iterator.index.get()) else { return Ok(Value::HOLE) };
+    if index >= array.length_of_array_like(cx)? {
+        iterator.array.set(cx, None);
+        return Ok(Value::HOLE);
+    }
+    iterator.index.set(index + 1);
+    match iterator.yields {
+        Yields::Keys => Ok(index.into()),
+        Yields::Values => array.get_index(cx, index),
+        Yields::Entries => {
+            array.get_index(cx, index).map(|value| Array::from_values(cx, &[index.into(), value]).into())
+        }
+    }
+}
+
+#[builtin("next")]
+fn next(cx: &mut Cx, this: Value) -> JsResult<Value> {
+    advance(cx, this).map(|value| crate::iterator::step_result(cx, value))
+}
+
+#[builtin("keys")]
+pub(super) fn keys(cx: &mut Cx, this: Value) -> JsResult<Object> {
+    this.to_object(cx).map(|array| create_array_iterator(cx, array, Yields::Keys))
+}
+
+#[builtin("values")]
+pub(super) fn values(cx: &mut Cx, this: Value) -> JsResult<Object> {
+    this.to_object(cx).map(|array| create_array_iterator(cx, array, Yields::Values))
+}
+
+#[builtin("entries")]
+pub(super) fn entries(cx: &mut Cx, this: Value) -> JsResult<Object> {
+    this.to_object(cx).map(|array| create_array_iterator(cx, array, Yields::Entries))
+}

@@ -1,0 +1,84 @@
+//! The methods that turn an array into a string.
+
+use super::elements::ArrayLike;
+use propfan_macros::builtin;
+use propfan_vm::{Chars, Cx, JsResult, JsString, Object, Root, State, StringBuilder, Tracer, Value, key, number};
+
+/// The objects being joined. One that contains itself joins as nothing there, which the web relies on.
+#[derive(Default)]
+struct Joining(Vec<Root<Object>>);
+
+impl State for Joining {
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        self.0.iter().for_each(|object| object.trace(tracer));
+    }
+}
+
+/// The separator that an argument of `join` stands for.
+pub fn to_separator(cx: &mut Cx, separator: Value) -> JsResult<JsString> {
+    if separator.is_undefined() { Ok(JsString::from_byte(b',')) } else { separator.to_js_string(cx) }
+}
+
+/// Joins the first `length` elements, each of which `convert` sees first unless it is `null` or `undefined`.
+pub fn join_elements(
+    cx: &mut Cx,
+    object: Object,
+    length: u64,
+    separator: JsString,
+    convert: impl Fn(&mut Cx, Value) -> JsResult<Value>,
+) -> JsResult<JsString> {
+    let joining = &mut cx.state::<Joining>().0;
+    if joining.iter().any(|outer| outer.get() == object) {
+        return Ok(JsString::empty());
+    }
+    joining.push(Root::new(object));
+    let result = (|| {
+        JsString::check_length(cx, separator.len().saturating_mul(length.saturating_sub(1) as usize))?;
+        let (mut text, separator) = (StringBuilder::default(), separator.chars(cx));
+        for index in 0..length {
+            if index > 0 {
+                text.push(separator);
+            }
+            let element = ArrayLike { object, length }.get(cx, index)?;
+            if !element.is_nullish() {
+                let element = convert(cx, element)?;
+                append(cx, &mut text, element)?;
+            }
+        }
+        text.finish(cx)
+    })();
+    cx.state::<Joining>().0.pop();
+    result
+}
+
+/// Appends `ToString(value)`.
+#[inline]
+pub fn append(cx: &mut Cx, text: &mut StringBuilder, value: Value) -> JsResult<()> {
+    match value.as_number() {
+        Some(number) => number::with_text(number, |digits| text.push(Chars::Latin1(digits))),
+        None => value.to_js_string(cx).map(|string| text.push_string(cx, string))?,
+    }
+    text.check(cx)
+}
+
+#[builtin("join", length = 1)]
+pub fn join(cx: &mut Cx, this: Value, separator: Value) -> JsResult<JsString> {
+    let (ArrayLike { object, length }, separator) = (ArrayLike::of(cx, this)?, to_separator(cx, separator)?);
+    join_elements(cx, object, length, separator, |_, element| Ok(element))
+}
+
+#[builtin("toLocaleString")]
+pub fn to_locale_string(cx: &mut Cx, this: Value, locales: Value, options: Value) -> JsResult<JsString> {
+    let ArrayLike { object, length } = ArrayLike::of(cx, this)?;
+    let convert = |cx: &mut Cx, element: Value| element.invoke(cx, key!("toLocaleString"), &[locales, options]);
+    join_elements(cx, object, length, JsString::from_byte(b','), convert)
+}
+
+#[builtin("toString")]
+pub fn to_string(cx: &mut Cx, this: Value) -> JsResult<Value> {
+    let array = this.to_object(cx)?;
+    match array.get(cx, key!("join"))? {
+        join if join.is_callable() => join.call(cx, array.into(), &[]),
+        _ => crate::object::prototype::to_string(cx, array.into()).map(Value::from),
+    }
+}

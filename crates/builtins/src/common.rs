@@ -1,0 +1,95 @@
+//! The steps that builtins of several families share.
+
+use propfan_macros::builtin;
+use propfan_vm::{
+    Args, Attributes, Class, Cx, Gc, Init, Internal, Intrinsic, Iteration, JsResult, Kind, Member, Object, PropertyKey,
+    Throw, Value, WellKnown,
+};
+
+#[builtin("get [Symbol.species]")]
+fn get_species(this: Value) -> JsResult<Value> {
+    Ok(this)
+}
+
+pub const SPECIES: Member = Member::getter(&GET_SPECIES).under(WellKnown::Species);
+
+/// A writable, configurable string, such as the `name` of a kind of error.
+pub const fn text(name: &'static str, value: &'static str) -> Member {
+    Member::new(name, Attributes::HIDDEN, Init::String(value))
+}
+
+#[cold]
+pub fn incompatible_receiver(cx: &mut Cx, method: &str, this: Value) -> Throw {
+    cx.type_error(format_args!("Method {method} called on incompatible receiver {}", this.describe(cx)))
+}
+
+/// <https://tc39.es/ecma262/#sec-requireinternalslot>
+#[inline]
+pub fn require_slots<T: Class>(cx: &mut Cx, this: Value, method: &str) -> JsResult<Gc<Internal<T>>> {
+    this.cast().ok_or_else(|| incompatible_receiver(cx, method, this))
+}
+
+#[inline]
+pub fn require_object(cx: &mut Cx, value: Value, method: &str) -> JsResult<Object> {
+    value.as_object().ok_or_else(|| cx.type_error(format_args!("{method} called on non-object")))
+}
+
+pub fn require_constructor(cx: &mut Cx, value: Value) -> JsResult<Object> {
+    let constructor = value.as_object().filter(|object| object.is_constructor());
+    constructor.ok_or_else(|| cx.type_error(format_args!("{} is not a constructor", value.describe(cx))))
+}
+
+/// `None` for `undefined`; anything else must be callable.
+pub fn optional_callback(cx: &mut Cx, value: Value) -> JsResult<Option<Object>> {
+    (!value.is_undefined()).then(|| value.to_callable(cx)).transpose()
+}
+
+pub fn object_or_null(object: Option<Object>) -> Value {
+    object.map_or(Value::NULL, Value::from)
+}
+
+/// The primitive that `this` is or boxes.
+#[inline]
+pub fn unboxed(this: Value) -> Value {
+    this.as_object().and_then(Object::unwrapped).unwrap_or(this)
+}
+
+/// <https://tc39.es/ecma262/#sec-ordinarycreatefromconstructor>, for an object with no internal slots.
+pub fn plain_from_constructor(cx: &mut Cx, args: Args, default: Intrinsic) -> JsResult<Object> {
+    let shape = cx.shape_from_constructor(args.new_target(), default, Kind::Plain)?;
+    Ok(Object::with_shape(cx, shape, &[]))
+}
+
+/// Gives `visit` each remaining value and its position, and closes the iterator if that throws.
+pub fn drain(
+    cx: &mut Cx,
+    mut iteration: Iteration,
+    mut visit: impl FnMut(&mut Cx, Value, u64) -> JsResult<()>,
+) -> JsResult<u64> {
+    let mut count = 0;
+    while let Some(value) = iteration.step(cx)? {
+        cx.poll()?;
+        visit(cx, value, count).map_err(|throw| iteration.close_after(cx, throw))?;
+        count += 1;
+    }
+    Ok(count)
+}
+
+/// <https://tc39.es/ecma262/#sec-SetterThatIgnoresPrototypeProperties>
+pub fn set_ignoring_prototype(
+    cx: &mut Cx,
+    this: Value,
+    home: Intrinsic,
+    key: PropertyKey,
+    value: Value,
+) -> JsResult<()> {
+    let object = require_object(cx, this, "A setter")?;
+    if cx.realm().is(object, home) {
+        return Err(cx.type_error(format_args!("Cannot assign to read only property '{key}' of a builtin prototype")));
+    }
+    if object.has_own(cx, key)? {
+        object.set(cx, key, value)
+    } else {
+        object.create_data_property_or_throw(cx, key, value)
+    }
+}

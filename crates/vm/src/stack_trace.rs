@@ -1,0 +1,173 @@
+//! Where errors come from: the frames that one keeps, and their text in V8's format.
+
+use crate::{
+    ClosureCell, Cx, ErrorData, Gc, Internal, Intrinsic, Object, Record, StackFrame, State, Storage, Trace, Tracer,
+    Value, key, values_of,
+};
+use propfan_bytecode::{Label, LineColumn, Source};
+use std::fmt;
+use std::sync::Arc;
+
+/// A byte of some source.
+#[derive(Clone, Debug)]
+pub struct SourceSite {
+    pub source: Arc<Source>,
+    pub offset: u32,
+}
+
+impl Trace for SourceSite {
+    fn trace(&self, _: &mut Tracer<'_>) {}
+}
+
+impl SourceSite {
+    /// Both count from zero.
+    pub fn line_column(&self) -> LineColumn {
+        self.source.locate(self.offset)
+    }
+}
+
+/// `file:line:column`, counting from one.
+impl fmt::Display for SourceSite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let LineColumn { line, column } = self.line_column();
+        write!(f, "{}:{}:{}", self.source.name(), line + 1, column + 1)
+    }
+}
+
+/// The frames of a program's own functions at some moment, innermost first. Nothing is formatted until it is read.
+#[derive(Clone, Copy)]
+pub struct StackTrace(Storage);
+
+/// A frame is kept as the fields of a [`StackFrame`].
+const FRAME_VALUES: usize = 6;
+
+impl StackTrace {
+    /// Keeps up to `Error.stackTraceLimit` frames after the first `skipped`. None if that limit is not a number.
+    pub fn capture(cx: &mut Cx, skipped: usize) -> Option<StackTrace> {
+        let limit = cx.intrinsic(Intrinsic::Error).ordinary_get_own(cx, key!("stackTraceLimit"))?.value.as_number()?;
+        let count = cx.visible_frames(skipped).take(limit as usize).count();
+        let storage = Storage::filled(cx, count * FRAME_VALUES, Value::UNDEFINED);
+        for (fields, frame) in storage.fields().chunks(FRAME_VALUES).zip(cx.visible_frames(skipped)) {
+            let (code, Label(offset)) = frame.position?;
+            let values: [Value; FRAME_VALUES] = [
+                frame.callee.into(),
+                frame.this,
+                frame.is_construct.into(),
+                frame.is_inlined.into(),
+                code.into(),
+                offset.into(),
+            ];
+            fields.iter().zip(values).for_each(|(field, value)| field.set_unbarriered(value));
+        }
+        cx.remember_written(storage.fields());
+        Some(StackTrace(storage))
+    }
+
+    /// For keeping in a field.
+    pub fn to_value(self) -> Value {
+        self.0.into()
+    }
+
+    pub fn from_value(value: Value) -> Option<StackTrace> {
+        value.cast().map(StackTrace)
+    }
+
+    pub fn frame(self, index: usize) -> Option<StackFrame> {
+        let &[callee, this, is_construct, is_inlined, code, offset] =
+            values_of(self.0.fields()).get(index * FRAME_VALUES..)?.first_chunk()?;
+        let position = Some((code.cast()?, Label(offset.as_number()? as _)));
+        Some(StackFrame {
+            callee: callee.as_object()?,
+            this,
+            is_construct: is_construct.is_truthy(),
+            is_inlined: is_inlined.is_truthy(),
+            position,
+        })
+    }
+
+    pub fn frames(self) -> impl Iterator<Item = StackFrame> {
+        (0..).map_while(move |index| self.frame(index))
+    }
+}
+
+impl StackFrame {
+    /// Whether this is a call of `function`. An inlined call is known only by its code.
+    pub fn runs(&self, function: Object) -> bool {
+        let code = function.cast::<ClosureCell>().map(|closure| closure.code);
+        if self.is_inlined { self.position.map(|(code, _)| code) == code } else { self.callee == function }
+    }
+
+    pub fn source_site(&self) -> Option<SourceSite> {
+        let (code, label) = self.position?;
+        Some(SourceSite {
+            source: code.template.source().clone(),
+            offset: code.template.compiled()?.position_at(label).at,
+        })
+    }
+
+    pub fn function_name(&self, cx: &Cx) -> Option<String> {
+        let inlined = self
+            .position
+            .filter(|_| self.is_inlined)
+            .map(|(code, _)| String::from_utf8_lossy(code.template.name()).into());
+        inlined.or_else(|| self.callee.function_name(cx)).filter(|name| !name.is_empty())
+    }
+
+    /// What the function was called as a method of, if anything.
+    pub fn type_name(&self, cx: &Cx) -> Option<String> {
+        let is_method = !self.is_construct && self.position.is_some_and(|(code, _)| !code.template.kind().is_arrow());
+        let this = self.this.as_object().filter(|&this| is_method && !cx.realm().is(this, Intrinsic::Global))?;
+        let own_name = Some(this).filter(|this| this.is_callable()).and_then(|class| class.function_name(cx));
+        Some(own_name.filter(|name| !name.is_empty()).unwrap_or_else(|| this.constructor_name(cx)))
+    }
+
+    /// A line of `error.stack`, after its "at".
+    pub fn describe(&self, cx: &Cx) -> String {
+        let site = self.source_site().map_or_else(|| "<anonymous>".into(), |site| site.to_string());
+        let (name, type_name) = (self.function_name(cx), self.type_name(cx));
+        let prefix =
+            if self.is_construct { "new ".into() } else { type_name.map(|name| name + ".").unwrap_or_default() };
+        if name.is_none() && prefix.is_empty() {
+            return site;
+        }
+        format!("{prefix}{} ({site})", name.as_deref().unwrap_or("<anonymous>"))
+    }
+}
+
+/// The site of the latest throw of something that is not an error.
+#[derive(Default)]
+struct BareThrow(Option<SourceSite>);
+
+impl State for BareThrow {}
+
+impl Cx {
+    /// The frames of the program's own code, past the first `skipped` of any kind.
+    fn visible_frames(&self, skipped: usize) -> impl Iterator<Item = StackFrame> {
+        self.stack_frames()
+            .skip(skipped)
+            .filter(|frame| frame.position.is_some_and(|(code, _)| !code.template.source().is_builtin()))
+    }
+
+    /// Notes that a `throw` statement is throwing `exception`.
+    pub(crate) fn note_throw(&mut self, exception: Value) {
+        if exception.cast::<Internal<ErrorData>>().is_none() {
+            let site = self.visible_frames(0).next().and_then(|frame| frame.source_site());
+            self.state::<BareThrow>().0 = site;
+        }
+    }
+
+    /// What a report of an exception that was just caught points at: the fault in source that did not compile, where
+    /// any other error was made, or else the latest `throw`.
+    pub fn exception_site(&mut self, exception: Value) -> Option<SourceSite> {
+        let Some(error) = exception.cast::<Internal<ErrorData>>() else { return self.state::<BareThrow>().0.clone() };
+        let faulty: Option<Gc<Record<SourceSite>>> = error.faulty_source.get();
+        faulty.map(|site| SourceSite::clone(&site)).or_else(|| error.object().stack_trace()?.frame(0)?.source_site())
+    }
+}
+
+impl Object {
+    /// The frames that an error was made in.
+    pub fn stack_trace(self) -> Option<StackTrace> {
+        StackTrace::from_value(self.cast::<Internal<ErrorData>>()?.frames.get())
+    }
+}
