@@ -1,5 +1,6 @@
 //! <https://tc39.es/ecma262/#sec-global-object>
 
+use crate::{number, uri};
 use propfan_vm::{Attributes, Init, Intrinsic, Member, ObjectSpec, Value};
 
 pub fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
@@ -14,6 +15,14 @@ static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
     Member::link("eval", Intrinsic::Eval),
     Member::link("parseFloat", Intrinsic::ParseFloat),
     Member::link("parseInt", Intrinsic::ParseInt),
+    Member::method(&number::IS_FINITE),
+    Member::method(&number::IS_NAN),
+    Member::method(&uri::DECODE_URI),
+    Member::method(&uri::DECODE_URI_COMPONENT),
+    Member::method(&uri::ENCODE_URI),
+    Member::method(&uri::ENCODE_URI_COMPONENT),
+    Member::method(&uri::ESCAPE),
+    Member::method(&uri::UNESCAPE),
     Member::link("Object", Intrinsic::Object),
     Member::link("Function", Intrinsic::Function),
     Member::link("Boolean", Intrinsic::Boolean),

@@ -1,43 +1,53 @@
 //! The standard library: each family of builtins is a module that describes its objects as static tables.
 
 mod array;
+mod bigint;
 mod boolean;
 mod common;
 mod error;
 mod function;
 mod global;
 mod iterator;
+mod json;
+mod math;
+mod number;
 mod object;
 mod proxy;
 mod reflect;
+mod regexp;
+mod string;
 mod symbol;
+mod uri;
 
+pub use json::parse_json;
 pub use proxy::proxy_parts;
+pub use regexp::{RegExp, RegExpData};
 
-use propfan_vm::{Cx, Intrinsic, JsResult, Library, Object, ObjectSpec, Scope, values_of};
+use propfan_vm::{Intrinsic, Library, ObjectSpec};
 
-pub static LIBRARY: Library = Library { spec, new_regexp };
+pub static LIBRARY: Library = Library { spec, new_regexp: regexp::from_literal };
 
 /// Each answers for its own intrinsics.
 const FAMILIES: &[fn(Intrinsic) -> Option<&'static ObjectSpec>] = &[
     array::spec,
+    bigint::spec,
     boolean::spec,
     error::spec,
     function::spec,
     global::spec,
     iterator::spec,
+    json::spec,
+    math::spec,
+    number::spec,
     object::spec,
     proxy::spec,
     reflect::spec,
+    regexp::spec,
+    string::spec,
     symbol::spec,
 ];
 
 fn spec(intrinsic: Intrinsic) -> &'static ObjectSpec {
     static EMPTY: ObjectSpec = ObjectSpec::plain(&[]);
     FAMILIES.iter().find_map(|family| family(intrinsic)).unwrap_or(&EMPTY)
-}
-
-fn new_regexp(cx: &mut Cx, site: Scope) -> JsResult<Object> {
-    let constructor = cx.intrinsic(Intrinsic::RegExp);
-    constructor.construct(cx, &values_of(site.fields())[1..], constructor)
 }
