@@ -4,6 +4,8 @@ mod array;
 mod bigint;
 mod boolean;
 mod common;
+mod coroutines;
+mod disposable_stack;
 mod error;
 mod function;
 mod global;
@@ -12,6 +14,7 @@ mod json;
 mod math;
 mod number;
 mod object;
+mod promise;
 mod proxy;
 mod reflect;
 mod regexp;
@@ -32,6 +35,8 @@ const FAMILIES: &[fn(Intrinsic) -> Option<&'static ObjectSpec>] = &[
     array::spec,
     bigint::spec,
     boolean::spec,
+    coroutines::spec,
+    disposable_stack::spec,
     error::spec,
     function::spec,
     global::spec,
@@ -40,6 +45,7 @@ const FAMILIES: &[fn(Intrinsic) -> Option<&'static ObjectSpec>] = &[
     math::spec,
     number::spec,
     object::spec,
+    promise::spec,
     proxy::spec,
     reflect::spec,
     regexp::spec,
