@@ -29,6 +29,27 @@ pub fn require_slots<T: Class>(cx: &mut Cx, this: Value, method: &str) -> JsResu
     this.cast().ok_or_else(|| incompatible_receiver(cx, method, this))
 }
 
+/// The receiver of a method of the class `T`. The error names the running function.
+#[inline(always)]
+pub fn this_as<T: Class>(cx: &mut Cx, this: Value) -> JsResult<Gc<Internal<T>>> {
+    this.cast().ok_or_else(|| not_an_instance(cx, T::NAME, this))
+}
+
+#[cold]
+pub fn not_an_instance(cx: &mut Cx, class: &str, this: Value) -> Throw {
+    let name = cx.frame.and_then(|frame| frame.callee().function_name(cx)).unwrap_or_default();
+    let (prefix, name) = name.strip_prefix("get ").map_or(("", &*name), |name| ("get ", name));
+    incompatible_receiver(cx, &format!("{prefix}{class}.prototype.{name}"), this)
+}
+
+#[inline]
+pub fn require_new(cx: &mut Cx, args: Args) -> JsResult<Object> {
+    args.new_target().ok_or_else(|| {
+        let name = args.callee().function_name(cx).unwrap_or_default();
+        cx.type_error(format_args!("Constructor {name} requires 'new'"))
+    })
+}
+
 #[inline]
 pub fn require_object(cx: &mut Cx, value: Value, method: &str) -> JsResult<Object> {
     value.as_object().ok_or_else(|| cx.type_error(format_args!("{method} called on non-object")))

@@ -2,9 +2,12 @@
 
 mod array;
 mod bigint;
+pub mod binary;
 mod boolean;
+pub mod collections;
 mod common;
 mod coroutines;
+mod date;
 mod disposable_stack;
 mod error;
 mod function;
@@ -21,10 +24,13 @@ mod regexp;
 mod string;
 mod symbol;
 mod uri;
+mod weak_ref;
 
+pub use date::Date;
 pub use json::parse_json;
 pub use proxy::proxy_parts;
 pub use regexp::{RegExp, RegExpData};
+pub use weak_ref::end_turn;
 
 use propfan_vm::{Intrinsic, Library, ObjectSpec};
 
@@ -34,9 +40,12 @@ pub static LIBRARY: Library = Library { spec, new_regexp: regexp::from_literal }
 const FAMILIES: &[fn(Intrinsic) -> Option<&'static ObjectSpec>] = &[
     array::spec,
     bigint::spec,
+    binary::spec,
     boolean::spec,
     coroutines::spec,
     disposable_stack::spec,
+    collections::spec,
+    date::spec,
     error::spec,
     function::spec,
     global::spec,
@@ -51,6 +60,7 @@ const FAMILIES: &[fn(Intrinsic) -> Option<&'static ObjectSpec>] = &[
     regexp::spec,
     string::spec,
     symbol::spec,
+    weak_ref::spec,
 ];
 
 fn spec(intrinsic: Intrinsic) -> &'static ObjectSpec {

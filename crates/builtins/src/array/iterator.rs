@@ -1,5 +1,6 @@
 //! <https://tc39.es/ecma262/#sec-array-iterator-objects>
 
+use crate::binary::TypedArray;
 use crate::common::require_slots;
 use propfan_macros::{Trace, builtin};
 use propfan_vm::{
@@ -46,14 +47,21 @@ fn step(cx: &mut Cx, this: Object) -> JsResult<Value> {
 fn advance(cx: &mut Cx, this: Value) -> JsResult<Value> {
     let iterator = require_slots::<ArrayIterator>(cx, this, "Array Iterator.prototype.next")?;
     let (Some(array), index) = (iterator.array.get(), iterator.index.get()) else { return Ok(Value::HOLE) };
-    if index >= array.length_of_array_like(cx)? {
+    let typed = TypedArray::of(array.into());
+    let length = match typed {
+        Some(typed) => typed.valid_length(cx)? as u64,
+        None => array.length_of_array_like(cx)?,
+    };
+    if index >= length {
         iterator.array.set(cx, None);
         return Ok(Value::HOLE);
     }
     iterator.index.set(index + 1);
     match iterator.yields {
         Yields::Keys => Ok(index.into()),
-        Yields::Values => array.get_index(cx, index),
+        Yields::Values => {
+            typed.map(|typed| typed.get(cx, index as usize)).map_or_else(|| array.get_index(cx, index), Ok)
+        }
         Yields::Entries => {
             array.get_index(cx, index).map(|value| Array::from_values(cx, &[index.into(), value]).into())
         }

@@ -1,0 +1,63 @@
+//! Binary data: buffers, and the typed arrays and data views that show them.
+
+mod atomics;
+mod buffer;
+mod constructors;
+mod data_view;
+mod element;
+mod encodings;
+mod memory;
+mod prototype;
+mod search;
+mod sort;
+mod typed_array;
+mod waiters;
+mod window;
+
+pub use buffer::{ArrayBuffer, SharedMemory};
+pub use element::Element;
+pub use typed_array::TypedArray;
+
+use data_view::DataView;
+use propfan_vm::{Internal, Intrinsic, ObjectSpec, Value};
+
+pub(crate) fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
+    Some(match intrinsic {
+        Intrinsic::ArrayBuffer => &buffer::CONSTRUCTOR,
+        Intrinsic::ArrayBufferPrototype => &buffer::PROTOTYPE,
+        Intrinsic::SharedArrayBuffer => &buffer::SHARED_CONSTRUCTOR,
+        Intrinsic::SharedArrayBufferPrototype => &buffer::SHARED_PROTOTYPE,
+        Intrinsic::Atomics => &atomics::ATOMICS,
+        Intrinsic::DataView => &data_view::CONSTRUCTOR,
+        Intrinsic::DataViewPrototype => &data_view::PROTOTYPE,
+        Intrinsic::TypedArray => &constructors::ABSTRACT,
+        Intrinsic::TypedArrayPrototype => &prototype::PROTOTYPE,
+        Intrinsic::TypedArrayValues => &prototype::VALUES_FUNCTION,
+        _ => {
+            let intrinsics = Element::ALL.iter().flat_map(|element| [element.constructor(), element.prototype()]);
+            intrinsics.zip(constructors::CONCRETE.as_flattened()).find(|(concrete, _)| *concrete == intrinsic)?.1
+        }
+    })
+}
+
+/// Lends the bytes of a buffer, a typed array or a data view; none if it is detached or out of bounds.
+///
+/// # Safety
+/// `work` runs no script, detaches no buffer, and borrows no bytes that overlap these.
+pub unsafe fn with_bytes<R>(value: Value, work: impl FnOnce(&mut [u8]) -> R) -> Option<R> {
+    let span = match (TypedArray::of(value), value.cast::<Internal<DataView>>()) {
+        (Some(array), _) => array.window().span(),
+        (_, Some(view)) => view.window.span(),
+        _ => Some(ArrayBuffer::of(value)?.span()),
+    };
+    Some(match span {
+        Some(span) => span.with(work),
+        None => work(&mut []),
+    })
+}
+
+/// A copy of the bytes of a buffer, a typed array or a data view.
+pub fn copy_bytes(value: Value) -> Option<Vec<u8>> {
+    // SAFETY: copying reaches nothing else.
+    unsafe { with_bytes(value, |bytes| bytes.to_vec()) }
+}
