@@ -1,0 +1,82 @@
+//! The `propfan` command.
+
+mod command_line;
+
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::time::Duration;
+
+use command_line::{CommandLine, Task};
+use propfan::Runtime;
+use propfan_host::program::{self, Main};
+use propfan_host::{output, read_source, shell};
+
+const BAD_INPUT: i32 = 2;
+
+fn exit(status: i32) -> ! {
+    output::flush();
+    std::process::exit(status)
+}
+
+fn fail(status: i32, message: impl std::fmt::Display) -> ! {
+    output::write_err(format!("propfan: {message}\n").as_bytes());
+    exit(status)
+}
+
+fn or_unreadable<T>(path: &Path, outcome: io::Result<T>) -> T {
+    outcome.unwrap_or_else(|error| {
+        let cause = if error.kind() == ErrorKind::NotFound { "no such file".into() } else { error.to_string() };
+        fail(BAD_INPUT, format_args!("cannot read {}: {cause}", path.display()))
+    })
+}
+
+/// The canonical path of a file that can be read.
+fn readable(path: &Path) -> std::path::PathBuf {
+    let check = |file: File| if file.metadata()?.is_dir() { Err(ErrorKind::IsADirectory.into()) } else { Ok(()) };
+    or_unreadable(path, File::open(path).and_then(check).and_then(|()| path.canonicalize()))
+}
+
+/// Ends the process after `limit`, whether it is running script or waiting.
+fn start_timeout(limit: Duration) -> io::Result<()> {
+    let watch = move || {
+        std::thread::sleep(limit);
+        fail(1, format_args!("timed out after {} seconds", limit.as_secs_f64()))
+    };
+    std::thread::Builder::new().spawn(watch).map(drop)
+}
+
+fn start(command: &CommandLine) -> Result<Runtime, Box<dyn std::error::Error>> {
+    command.timeout.map(start_timeout).transpose()?;
+    let mut js = command.engine.builder().try_build()?;
+    if command.expose_gc {
+        propfan_host::expose_gc(&mut js)?;
+    }
+    Ok(js)
+}
+
+fn main() {
+    // A program whose reader has gone, as in `propfan app.js | head`, ends quietly.
+    // SAFETY: this installs no handler, and no other thread runs yet.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    let command = CommandLine::parse(lexopt::Parser::from_env())
+        .unwrap_or_else(|error| fail(BAD_INPUT, format_args!("{error} (see propfan --help)")));
+    let mut js = start(&command).unwrap_or_else(|error| fail(1, format_args!("cannot start: {error}")));
+    let main = match command.task {
+        Task::File(path) => Main::File(readable(&path)),
+        Task::Text { text, print } => Main::Text { name: "[eval]", text, print },
+        Task::StandardInput => {
+            let text = or_unreadable("standard input".as_ref(), io::read_to_string(io::stdin()));
+            Main::Text { name: "[stdin]", text, print: false }
+        }
+        Task::Scripts { scripts, module } => {
+            let read = |path: &Path| (path.display().to_string(), or_unreadable(path, read_source(path)));
+            let scripts = scripts.iter().map(|path| read(path)).collect();
+            exit(shell::run(&mut js, scripts, module.as_deref().map(readable).as_deref(), command.arguments))
+        }
+        Task::Help => return output::write_out(include_bytes!("help.txt")),
+        Task::Version => return output::write_out(concat!("propfan ", env!("CARGO_PKG_VERSION"), "\n").as_bytes()),
+    };
+    // Exiting from here leaves the heap to the operating system.
+    exit(program::run(&mut js, main, command.arguments))
+}

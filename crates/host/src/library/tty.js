@@ -1,0 +1,3 @@
+// Whether a standard stream is a terminal.
+"use strict";
+return { isatty: natives("process").isTerminal };

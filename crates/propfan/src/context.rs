@@ -1,0 +1,145 @@
+//! What can be asked of a runtime, from outside or from a host function.
+
+use propfan_heap::Collection;
+use propfan_vm::{self as vm, Cx, JsResult, JsString, State};
+
+use crate::watchdog::Watchdog;
+use crate::{Error, Interrupter, Result, Value};
+
+/// A borrowed runtime: what a [`Runtime`](crate::Runtime) dereferences to, and what a host function is given.
+#[repr(C)]
+pub struct Context {
+    pub(crate) cx: Cx,
+    /// Being unsized, a context cannot be swapped out from under the frames that point to it.
+    immovable: [()],
+}
+
+#[derive(Default)]
+pub(crate) struct Entries {
+    depth: usize,
+    pub watchdog: Option<Watchdog>,
+}
+
+impl State for Entries {}
+
+impl Entries {
+    fn enter(&mut self) {
+        self.watchdog.iter().filter(|_| self.depth == 0).for_each(Watchdog::arm);
+        self.depth += 1;
+    }
+
+    fn leave(&mut self) {
+        self.depth -= 1;
+        self.watchdog.iter().filter(|_| self.depth == 0).for_each(Watchdog::disarm);
+    }
+}
+
+#[derive(Default)]
+struct Data<T>(T);
+
+impl<T: 'static> State for Data<T> {}
+
+/// A global object with its own builtins.
+#[derive(Clone)]
+pub struct Realm(Value);
+
+impl Context {
+    pub(crate) fn of(cx: &Cx) -> &Context {
+        // SAFETY: a context with an empty tail has the layout of its first field.
+        unsafe { &*(std::ptr::slice_from_raw_parts(std::ptr::from_ref(cx).cast::<()>(), 0) as *const Context) }
+    }
+
+    pub(crate) fn of_mut(cx: &mut Cx) -> &mut Context {
+        // SAFETY: as in `of`.
+        unsafe { &mut *(std::ptr::slice_from_raw_parts_mut(std::ptr::from_mut(cx).cast::<()>(), 0) as *mut Context) }
+    }
+
+    /// Does work that may run script. No raw value may be in the result.
+    pub(crate) fn run<T>(&mut self, work: impl FnOnce(&mut Cx) -> JsResult<T>) -> Result<T> {
+        self.cx.enter(|cx| {
+            cx.state::<Entries>().enter();
+            let result = work(cx);
+            cx.state::<Entries>().leave();
+            result.map_err(|throw| Error::caught(cx, throw))
+        })
+    }
+
+    pub(crate) fn run_for_value<T: Into<vm::Value>>(
+        &mut self,
+        work: impl FnOnce(&mut Cx) -> JsResult<T>,
+    ) -> Result<Value> {
+        self.run(|cx| work(cx).map(|value| Value::new(cx, value.into())))
+    }
+
+    /// Does work that runs no script and cannot fail.
+    pub(crate) fn make<T: Into<vm::Value>>(&mut self, work: impl FnOnce(&mut Cx) -> T) -> Value {
+        self.cx.enter(|cx| {
+            let value = work(cx).into();
+            Value::new(cx, value)
+        })
+    }
+
+    /// The global object of the running function's realm.
+    pub fn global(&mut self) -> Value {
+        self.make(Cx::global)
+    }
+
+    pub fn object(&mut self) -> Value {
+        self.make(vm::Object::new)
+    }
+
+    pub fn array(&mut self, elements: &[Value]) -> Result<Value> {
+        self.run_for_value(|cx| Value::raw_list(cx, elements).map(|list| vm::Array::from_values(cx, list.values())))
+    }
+
+    pub fn string(&mut self, text: &str) -> Result<Value> {
+        self.run_for_value(|cx| {
+            JsString::check_length(cx, text.len())?;
+            Ok(JsString::from_utf8(cx, text))
+        })
+    }
+
+    /// A string of these code units, which need not be well formed.
+    pub fn string_from_units(&mut self, units: &[u16]) -> Result<Value> {
+        self.run_for_value(|cx| {
+            JsString::check_length(cx, units.len())?;
+            Ok(vm::Chars::Utf16(units).with_narrowest(|chars| JsString::new(cx, chars)))
+        })
+    }
+
+    /// The runtime's one `T`, made on first use: a place for the host's own state.
+    pub fn data<T: Default + Send + 'static>(&mut self) -> &mut T {
+        &mut self.cx.state::<Data<T>>().0
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(self.cx.interrupter())
+    }
+
+    pub fn collect_garbage(&mut self) {
+        self.cx.enter(|cx| cx.collect(Collection::Major));
+    }
+
+    /// The bytes that the heap uses, garbage included.
+    pub fn heap_size(&self) -> usize {
+        self.cx.heap.used_bytes()
+    }
+
+    /// `JSON.parse(text)`
+    pub fn parse_json(&mut self, text: &str) -> Result<Value> {
+        let text = self.string(text)?;
+        self.make(|cx| cx.intrinsic(vm::Intrinsic::Json)).call_method(self, "parse", &[text])
+    }
+
+    pub fn new_realm(&mut self) -> Realm {
+        Realm(self.make(vm::Realm::create))
+    }
+
+    /// Runs `work` so that the objects, functions and scripts that it makes belong to `realm`.
+    pub fn in_realm<T>(&mut self, realm: &Realm, work: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
+        self.run(|cx| {
+            let realm = realm.0.raw(cx)?.cast().expect("the handle was made of a realm");
+            cx.in_realm(realm, |cx| Ok(work(Context::of_mut(cx))))
+        })?
+    }
+}

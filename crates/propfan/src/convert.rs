@@ -1,0 +1,155 @@
+//! Conversions between Rust and JavaScript values. None of them coerces: a value of the wrong type is a `TypeError`.
+
+use crate::{Context, Error, ErrorClass, Function, Promise, Result, Type, Value};
+
+pub trait IntoJs {
+    fn into_js(self, js: &mut Context) -> Result<Value>;
+}
+
+pub trait FromJs: Sized {
+    fn from_js(js: &mut Context, value: Value) -> Result<Self>;
+}
+
+/// A tuple of arguments.
+pub trait Arguments {
+    fn into_values(self, js: &mut Context) -> Result<Vec<Value>>;
+}
+
+fn mismatch(js: &mut Context, expected: &str, value: &Value) -> Error {
+    match js.run(|cx| Ok(value.raw(cx)?.describe(cx))) {
+        Ok(found) => js.error(ErrorClass::TypeError, format_args!("Expected {expected}, got {found}")),
+        Err(error) => error,
+    }
+}
+
+macro_rules! into_js {
+    ($($type:ty: |$js:pat_param, $value:pat_param| $result:expr,)*) => {$(
+        impl IntoJs for $type {
+            fn into_js(self, $js: &mut Context) -> Result<Value> {
+                let $value = self;
+                $result
+            }
+        }
+    )*};
+}
+
+into_js! {
+    (): |_, ()| Ok(Value::UNDEFINED),
+    bool: |_, boolean| Ok(boolean.into()),
+    f64: |_, number| Ok(number.into()),
+    &str: |js, text| js.string(text),
+    String: |js, text| js.string(&text),
+    Value: |_, value| Ok(value),
+    &Value: |_, value| Ok(value.clone()),
+    Function: |_, function| Ok(function.0),
+    Promise: |_, promise| Ok(promise.0),
+}
+
+macro_rules! from_js {
+    ($($type:ty: $expected:expr, |$js:pat_param, $value:pat_param| $found:expr,)*) => {$(
+        impl FromJs for $type {
+            fn from_js(js: &mut Context, value: Value) -> Result<Self> {
+                let found = { let ($js, $value) = (&mut *js, &value); $found };
+                found.ok_or_else(|| mismatch(js, $expected, &value))
+            }
+        }
+    )*};
+}
+
+from_js! {
+    bool: "a boolean", |_, value| value.as_boolean(),
+    f64: "a number", |_, value| value.as_number(),
+    String: "a string", |js, value| value.is_string().then(|| value.to_string(js)).transpose()?,
+    Promise: "a promise", |js, value| value.as_promise(js)?,
+    Function: "a function", |_, value| value.is_function().then(|| Function(value.clone())),
+}
+
+macro_rules! integers {
+    ($($type:ty)*) => {$(
+        impl IntoJs for $type {
+            fn into_js(self, js: &mut Context) -> Result<Value> {
+                if self as f64 as i128 == self as i128 {
+                    return Ok((self as f64).into());
+                }
+                Err(js.error(ErrorClass::RangeError, format_args!("{self} is too large for a number")))
+            }
+        }
+
+        from_js! {
+            $type: concat!("an integer that fits ", stringify!($type)), |_, value| {
+                value.as_number().filter(|number| number.fract() == 0.0).and_then(|number| (number as i128).try_into().ok())
+            },
+        }
+    )*};
+}
+integers! { i8 u8 i16 u16 i32 u32 i64 u64 isize usize }
+
+impl FromJs for Value {
+    fn from_js(_: &mut Context, value: Value) -> Result<Value> {
+        Ok(value)
+    }
+}
+
+/// Ignores the value.
+impl FromJs for () {
+    fn from_js(_: &mut Context, _: Value) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// `None` is `undefined`.
+impl<T: IntoJs> IntoJs for Option<T> {
+    fn into_js(self, js: &mut Context) -> Result<Value> {
+        self.map_or(Ok(Value::UNDEFINED), |value| value.into_js(js))
+    }
+}
+
+/// `undefined` and `null` are `None`.
+impl<T: FromJs> FromJs for Option<T> {
+    fn from_js(js: &mut Context, value: Value) -> Result<Self> {
+        if matches!(value.type_of(), Type::Undefined | Type::Null) { Ok(None) } else { T::from_js(js, value).map(Some) }
+    }
+}
+
+/// `Err` is thrown.
+impl<T: IntoJs> IntoJs for Result<T> {
+    fn into_js(self, js: &mut Context) -> Result<Value> {
+        self?.into_js(js)
+    }
+}
+
+impl<T: IntoJs> IntoJs for Vec<T> {
+    fn into_js(self, js: &mut Context) -> Result<Value> {
+        let elements = self.into_iter().map(|element| element.into_js(js)).collect::<Result<Vec<_>>>()?;
+        js.array(&elements)
+    }
+}
+
+impl<T: FromJs> FromJs for Vec<T> {
+    fn from_js(js: &mut Context, array: Value) -> Result<Self> {
+        if !array.is_array(js)? {
+            return Err(mismatch(js, "an array", &array));
+        }
+        let length = array.get(js, "length")?.to_number(js)? as u32;
+        // A sparse array can be far longer than the memory that it takes.
+        js.run(|cx| cx.ensure_room(length as usize * size_of::<T>()))?;
+        (0..length).map(|index| array.get(js, index).and_then(|element| T::from_js(js, element))).collect()
+    }
+}
+
+impl Arguments for () {
+    fn into_values(self, _: &mut Context) -> Result<Vec<Value>> {
+        Ok(Vec::new())
+    }
+}
+
+macro_rules! tuples {
+    ($(($($type:ident $index:tt)*))*) => {$(
+        impl<$($type: IntoJs),*> Arguments for ($($type,)*) {
+            fn into_values(self, js: &mut Context) -> Result<Vec<Value>> {
+                Ok(vec![$(self.$index.into_js(js)?),*])
+            }
+        }
+    )*};
+}
+tuples! { (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) }

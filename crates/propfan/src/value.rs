@@ -1,0 +1,280 @@
+//! Owned JavaScript values, and what can be done with one.
+
+use std::fmt;
+
+use propfan_vm::{self as vm, Attributes, Cx, Descriptor, JsResult, List, PropertyKey, Variant};
+
+use crate::handles::Handle;
+use crate::{Context, IntoJs, Result};
+
+/// What `typeof` says, but for `null`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Type {
+    Undefined,
+    Null,
+    Boolean,
+    Number,
+    String,
+    Symbol,
+    BigInt,
+    Object,
+    Function,
+}
+
+/// Any JavaScript value. It keeps what it refers to alive; using that with another runtime is a `TypeError`.
+#[derive(Clone, Default)]
+pub struct Value(Repr);
+
+#[derive(Clone, Default)]
+enum Repr {
+    #[default]
+    Undefined,
+    Null,
+    Boolean(bool),
+    Number(f64),
+    Cell(Type, Handle),
+}
+
+/// The name of a property.
+#[derive(Clone, Copy)]
+pub enum Key<'a> {
+    Name(&'a str),
+    Index(u32),
+    Value(&'a Value),
+}
+
+impl<'a> From<&'a str> for Key<'a> {
+    fn from(name: &'a str) -> Key<'a> {
+        Key::Name(name)
+    }
+}
+
+impl From<u32> for Key<'_> {
+    fn from(index: u32) -> Self {
+        Key::Index(index)
+    }
+}
+
+impl<'a> From<&'a Value> for Key<'a> {
+    fn from(value: &'a Value) -> Key<'a> {
+        Key::Value(value)
+    }
+}
+
+impl Key<'_> {
+    fn raw(self, cx: &mut Cx) -> JsResult<PropertyKey> {
+        match self {
+            Key::Name(name) => Ok(PropertyKey::from_utf8(cx, name)),
+            Key::Index(index) => Ok(PropertyKey::from_integer(cx, index.into())),
+            Key::Value(value) => value.raw(cx)?.to_property_key(cx),
+        }
+    }
+}
+
+impl Value {
+    pub const UNDEFINED: Value = Value(Repr::Undefined);
+    pub const NULL: Value = Value(Repr::Null);
+
+    pub(crate) fn new(cx: &mut Cx, value: vm::Value) -> Value {
+        if value.is_cell() {
+            let kind = match value.as_object() {
+                Some(object) if object.is_callable() => Type::Function,
+                _ if value.is_string() => Type::String,
+                _ if value.as_symbol().is_some() => Type::Symbol,
+                _ if value.as_bigint().is_some() => Type::BigInt,
+                _ => Type::Object,
+            };
+            return Value(Repr::Cell(kind, Handle::new(cx, value)));
+        }
+        Value(match value.variant() {
+            Variant::Null => Repr::Null,
+            Variant::Boolean(boolean) => Repr::Boolean(boolean),
+            Variant::Number(number) => Repr::Number(number),
+            _ => Repr::Undefined,
+        })
+    }
+
+    pub(crate) fn raw(&self, cx: &mut Cx) -> JsResult<vm::Value> {
+        match &self.0 {
+            Repr::Undefined => Ok(vm::Value::UNDEFINED),
+            Repr::Null => Ok(vm::Value::NULL),
+            Repr::Boolean(boolean) => Ok((*boolean).into()),
+            Repr::Number(number) => Ok((*number).into()),
+            Repr::Cell(_, handle) => handle.get(cx),
+        }
+    }
+
+    pub(crate) fn raw_object(&self, cx: &mut Cx) -> JsResult<vm::Object> {
+        let value = self.raw(cx)?;
+        value.as_object().ok_or_else(|| cx.type_error(format_args!("{} is not an object", value.describe(cx))))
+    }
+
+    pub(crate) fn raw_list(cx: &mut Cx, values: &[Value]) -> JsResult<List> {
+        let list = List::new(cx);
+        values.iter().try_for_each(|value| value.raw(cx).map(|value| list.push(cx, value)))?;
+        Ok(list)
+    }
+
+    pub fn type_of(&self) -> Type {
+        match self.0 {
+            Repr::Undefined => Type::Undefined,
+            Repr::Null => Type::Null,
+            Repr::Boolean(_) => Type::Boolean,
+            Repr::Number(_) => Type::Number,
+            Repr::Cell(kind, _) => kind,
+        }
+    }
+
+    pub fn is_undefined(&self) -> bool {
+        self.type_of() == Type::Undefined
+    }
+
+    pub fn is_string(&self) -> bool {
+        self.type_of() == Type::String
+    }
+
+    pub fn is_function(&self) -> bool {
+        self.type_of() == Type::Function
+    }
+
+    /// True of functions too.
+    pub fn is_object(&self) -> bool {
+        matches!(self.type_of(), Type::Object | Type::Function)
+    }
+
+    pub fn as_boolean(&self) -> Option<bool> {
+        if let Repr::Boolean(boolean) = self.0 { Some(boolean) } else { None }
+    }
+
+    pub fn as_number(&self) -> Option<f64> {
+        if let Repr::Number(number) = self.0 { Some(number) } else { None }
+    }
+
+    /// `Array.isArray(value)`
+    pub fn is_array(&self, js: &mut Context) -> Result<bool> {
+        js.run(|cx| self.raw(cx)?.is_array(cx))
+    }
+
+    /// The builtin class whose internal slots the object has, such as `Map`, `Date` or `Error`.
+    pub fn class(&self, js: &mut Context) -> Result<Option<&'static str>> {
+        js.run(|cx| Ok(self.raw(cx)?.as_object().and_then(vm::Object::class_name)))
+    }
+
+    /// `+value`
+    pub fn to_number(&self, js: &mut Context) -> Result<f64> {
+        js.run(|cx| self.raw(cx)?.to_number(cx))
+    }
+
+    /// `${value}`, with U+FFFD for each lone surrogate.
+    pub fn to_string(&self, js: &mut Context) -> Result<String> {
+        js.run(|cx| Ok(self.raw(cx)?.to_js_string(cx)?.chars(cx).to_string()))
+    }
+
+    /// The code units of `${value}`.
+    pub fn to_units(&self, js: &mut Context) -> Result<Vec<u16>> {
+        js.run(|cx| Ok(self.raw(cx)?.to_js_string(cx)?.chars(cx).units().collect()))
+    }
+
+    /// `value[key]`
+    pub fn get<'a>(&self, js: &mut Context, key: impl Into<Key<'a>>) -> Result<Value> {
+        self.get_key(js, key.into())
+    }
+
+    fn get_key(&self, js: &mut Context, key: Key<'_>) -> Result<Value> {
+        js.run_for_value(|cx| key.raw(cx).and_then(|key| self.raw(cx)?.get(cx, key)))
+    }
+
+    /// `object[key] = value`, as strict code does it.
+    pub fn set<'a>(&self, js: &mut Context, key: impl Into<Key<'a>>, value: impl IntoJs) -> Result<()> {
+        let value = value.into_js(js)?;
+        self.set_key(js, key.into(), &value)
+    }
+
+    fn set_key(&self, js: &mut Context, key: Key<'_>, value: &Value) -> Result<()> {
+        js.run(|cx| {
+            let (object, key, value) = (self.raw_object(cx)?, key.raw(cx)?, value.raw(cx)?);
+            object.set(cx, key, value)
+        })
+    }
+
+    /// Defines a property as builtins are: writable and configurable, but not enumerable.
+    pub fn define(&self, js: &mut Context, name: &str, value: &Value) -> Result<()> {
+        self.define_as(js, name, |cx| Ok(Descriptor::data(value.raw(cx)?, Attributes::HIDDEN)))
+    }
+
+    /// Defines a configurable accessor that is not enumerable.
+    pub fn define_accessor(&self, js: &mut Context, name: &str, getter: &Value, setter: &Value) -> Result<()> {
+        self.define_as(js, name, |cx| {
+            let (getter, setter) = (getter.raw(cx)?, setter.raw(cx)?);
+            Ok(vm::Property::with_accessor(vm::Accessor::new(cx, getter, setter), Attributes::CONFIGURABLE).into())
+        })
+    }
+
+    fn define_as(
+        &self,
+        js: &mut Context,
+        name: &str,
+        describe: impl Fn(&mut Cx) -> JsResult<Descriptor>,
+    ) -> Result<()> {
+        js.run(|cx| {
+            let (object, key, descriptor) = (self.raw_object(cx)?, PropertyKey::from_utf8(cx, name), describe(cx)?);
+            object.define_or_throw(cx, key, &descriptor)
+        })
+    }
+
+    /// `Object.keys(object)`
+    pub fn keys(&self, js: &mut Context) -> Result<Vec<String>> {
+        js.run(|cx| {
+            let (object, mut names) = (self.raw_object(cx)?, Vec::new());
+            for &packed in object.own_keys(cx)?.values() {
+                let key = PropertyKey::unpack(packed);
+                if key.as_symbol().is_none() && object.get_own(cx, key)?.is_some_and(vm::Property::is_enumerable) {
+                    names.push(key.to_string());
+                }
+            }
+            Ok(names)
+        })
+    }
+
+    pub fn call(&self, js: &mut Context, this: &Value, arguments: &[Value]) -> Result<Value> {
+        js.run_for_value(|cx| {
+            let (callee, this, arguments) = (self.raw(cx)?, this.raw(cx)?, Value::raw_list(cx, arguments)?);
+            callee.call(cx, this, arguments.values())
+        })
+    }
+
+    /// `value[name](...arguments)`
+    pub fn call_method(&self, js: &mut Context, name: &str, arguments: &[Value]) -> Result<Value> {
+        self.get(js, name)?.call(js, self, arguments)
+    }
+
+    /// `new value(...arguments)`
+    pub fn construct(&self, js: &mut Context, arguments: &[Value]) -> Result<Value> {
+        js.run_for_value(|cx| {
+            let (constructor, arguments) = (self.raw_object(cx)?, Value::raw_list(cx, arguments)?);
+            constructor.construct(cx, arguments.values(), constructor)
+        })
+    }
+}
+
+impl From<bool> for Value {
+    fn from(boolean: bool) -> Value {
+        Value(Repr::Boolean(boolean))
+    }
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Value {
+        Value(Repr::Number(number))
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Repr::Boolean(boolean) => boolean.fmt(f),
+            Repr::Number(number) => number.fmt(f),
+            _ => self.type_of().fmt(f),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Development chores, run as `cargo xtask NAME`.
+
+mod test262;
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+const USAGE: &str = "\
+cargo xtask test262 [PATH-FILTER...] [--jobs N] [--sample N] [--timeout SECONDS] [--verbose] [--update] [ENGINE FLAGS]";
+
+/// The repository.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in crates/xtask")
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    match command.status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("{command:?} failed: {status}").into()),
+        Err(error) => Err(format!("cannot run {command:?}: {error}").into()),
+    }
+}
+
+fn main() -> ExitCode {
+    let mut words = std::env::args_os().skip(1);
+    let (task, parser) = (words.next().unwrap_or_default(), lexopt::Parser::from_args(words));
+    let outcome = match task.to_str() {
+        Some("test262") => test262::run(parser),
+        Some(test262::WORKER) => test262::serve(parser),
+        _ => Err(format!("usage:\n{USAGE}").into()),
+    };
+    outcome.inspect_err(|error| eprintln!("xtask: {error}")).unwrap_or(ExitCode::from(2))
+}
