@@ -1,6 +1,7 @@
 //! <https://tc39.es/ecma262/#sec-bigint-objects>
 
-use crate::number::{format, this_primitive, to_radix};
+use crate::common::this_primitive;
+use crate::number::{format, to_radix};
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 use propfan_macros::builtin;
@@ -68,14 +69,14 @@ fn as_uint_n(cx: &mut Cx, _this: Value, bits: Value, bigint: Value) -> JsResult<
     wrap(cx, bits, bigint, false)
 }
 
-#[builtin("toLocaleString", length = 0)]
+#[builtin("toLocaleString")]
 fn to_locale_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     let bigint = this_primitive(cx, this, "BigInt.prototype.toLocaleString", Value::as_bigint)?;
     JsString::check_length(cx, bigint.bits() / 2)?;
     Ok(JsString::from_utf8(cx, &format::grouped(&bigint.value.to_string())))
 }
 
-#[builtin("toString", length = 0)]
+#[builtin("toString")]
 fn to_string(cx: &mut Cx, this: Value, radix: Value) -> JsResult<JsString> {
     let bigint = this_primitive(cx, this, "BigInt.prototype.toString", Value::as_bigint)?;
     let radix = to_radix(cx, radix)?;
@@ -83,7 +84,7 @@ fn to_string(cx: &mut Cx, this: Value, radix: Value) -> JsResult<JsString> {
     Ok(JsString::from_utf8(cx, &bigint.value.in_radix(radix as _).to_string()))
 }
 
-#[builtin("valueOf", length = 0)]
+#[builtin("valueOf")]
 fn value_of(cx: &mut Cx, this: Value) -> JsResult<BigInt> {
     this_primitive(cx, this, "BigInt.prototype.valueOf", Value::as_bigint)
 }

@@ -1,6 +1,6 @@
 //! <https://tc39.es/ecma262/#sec-boolean-objects>
 
-use crate::common::{incompatible_receiver, unboxed};
+use crate::common::{box_if_constructing, this_primitive};
 use propfan_macros::builtin;
 use propfan_vm::{Args, Base, Cx, Intrinsic, JsResult, JsString, Member, Object, ObjectSpec, Value};
 
@@ -24,22 +24,15 @@ static PROTOTYPE: ObjectSpec = ObjectSpec {
 
 #[builtin("Boolean", length = 1, constructor)]
 fn boolean(cx: &mut Cx, args: Args) -> JsResult<Value> {
-    let value = args.get(0).is_truthy().into();
-    let Some(new_target) = args.new_target() else { return Ok(value) };
-    let prototype = cx.prototype_from_constructor(new_target, Intrinsic::BooleanPrototype)?;
-    Ok(Object::wrapping(cx, value, prototype).into())
-}
-
-fn this_boolean(cx: &mut Cx, this: Value, method: &str) -> JsResult<bool> {
-    unboxed(this).as_boolean().ok_or_else(|| incompatible_receiver(cx, method, this))
+    box_if_constructing(cx, args, args.get(0).is_truthy().into(), Intrinsic::BooleanPrototype)
 }
 
 #[builtin("toString")]
 fn to_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
-    Value::from(this_boolean(cx, this, "Boolean.prototype.toString")?).to_js_string(cx)
+    Value::from(this_primitive(cx, this, "Boolean.prototype.toString", Value::as_boolean)?).to_js_string(cx)
 }
 
 #[builtin("valueOf")]
 fn value_of(cx: &mut Cx, this: Value) -> JsResult<bool> {
-    this_boolean(cx, this, "Boolean.prototype.valueOf")
+    this_primitive(cx, this, "Boolean.prototype.valueOf", Value::as_boolean)
 }

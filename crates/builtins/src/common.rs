@@ -75,6 +75,22 @@ pub fn unboxed(this: Value) -> Value {
     this.as_object().and_then(Object::unwrapped).unwrap_or(this)
 }
 
+/// What a wrapper's constructor returns: `primitive` in a call, and its box in a construction.
+pub fn box_if_constructing(cx: &mut Cx, args: Args, primitive: Value, default: Intrinsic) -> JsResult<Value> {
+    let Some(new_target) = args.new_target() else { return Ok(primitive) };
+    let prototype = cx.prototype_from_constructor(new_target, default)?;
+    Ok(Object::wrapping(cx, primitive, prototype).into())
+}
+
+/// The primitive that `this` is or boxes, if `pick` takes it. `method` is a path such as `Number.prototype.valueOf`.
+#[inline]
+pub fn this_primitive<T>(cx: &mut Cx, this: Value, method: &str, pick: impl Fn(Value) -> Option<T>) -> JsResult<T> {
+    pick(unboxed(this)).ok_or_else(|| {
+        let class = method.split('.').next().unwrap_or(method);
+        cx.type_error(format_args!("{method} requires that 'this' be a {class}"))
+    })
+}
+
 /// <https://tc39.es/ecma262/#sec-ordinarycreatefromconstructor>, for an object with no internal slots.
 pub fn plain_from_constructor(cx: &mut Cx, args: Args, default: Intrinsic) -> JsResult<Object> {
     let shape = cx.shape_from_constructor(args.new_target(), default, Kind::Plain)?;

@@ -126,8 +126,8 @@ fn pow(cx: &mut Cx, _this: Value, base: Value, exponent: Value) -> JsResult<f64>
     Ok(number::pow(base.to_number(cx)?, exponent.to_number(cx)?))
 }
 
-#[builtin("random", length = 0)]
-fn random(_cx: &mut Cx, _this: Value) -> JsResult<Value> {
+#[builtin("random")]
+fn random() -> JsResult<Value> {
     Ok(Value::double(fastrand::f64()))
 }
 

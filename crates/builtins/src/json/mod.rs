@@ -61,7 +61,7 @@ fn raw_json(cx: &mut Cx, _this: Value, text: Value) -> JsResult<Object> {
 }
 
 #[builtin("isRawJSON", length = 1)]
-fn is_raw_json(_cx: &mut Cx, _this: Value, value: Value) -> JsResult<bool> {
+fn is_raw_json(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.cast::<Internal<RawJson>>().is_some())
 }
 

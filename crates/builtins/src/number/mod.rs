@@ -3,6 +3,7 @@
 pub(crate) mod format;
 mod parse;
 
+use crate::common::{box_if_constructing, this_primitive};
 use propfan_macros::builtin;
 use propfan_vm::{
     Args, Base, Cx, Intrinsic, JsResult, JsString, MAX_SAFE_INTEGER, Member, Object, ObjectSpec, Value, number,
@@ -59,27 +60,6 @@ pub(crate) fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
     })
 }
 
-/// What a wrapper's constructor returns: `primitive` in a call, and its box in a construction.
-pub(crate) fn box_if_constructing(cx: &mut Cx, args: Args, primitive: Value, default: Intrinsic) -> JsResult<Value> {
-    let Some(new_target) = args.new_target() else { return Ok(primitive) };
-    let prototype = cx.prototype_from_constructor(new_target, default)?;
-    Ok(Object::wrapping(cx, primitive, prototype).into())
-}
-
-/// The primitive that `this` is or boxes, if `pick` takes it. `method` is a path such as `Number.prototype.valueOf`.
-#[inline]
-pub(crate) fn this_primitive<T>(
-    cx: &mut Cx,
-    this: Value,
-    method: &str,
-    pick: impl Fn(Value) -> Option<T>,
-) -> JsResult<T> {
-    pick(this).or_else(|| pick(this.as_object()?.unwrapped()?)).ok_or_else(|| {
-        let class = method.split('.').next().unwrap_or(method);
-        cx.type_error(format_args!("{method} requires that 'this' be a {class}"))
-    })
-}
-
 #[builtin("Number", length = 1, constructor)]
 fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
     let numeric = args.all().first().map_or(Ok(Value::int32(0)), |value| value.to_numeric(cx))?;
@@ -98,22 +78,22 @@ pub(crate) fn is_nan(cx: &mut Cx, _this: Value, value: Value) -> JsResult<bool> 
 }
 
 #[builtin("isFinite", length = 1)]
-fn number_is_finite(_cx: &mut Cx, _this: Value, value: Value) -> JsResult<bool> {
+fn number_is_finite(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.as_number().is_some_and(f64::is_finite))
 }
 
 #[builtin("isNaN", length = 1)]
-fn number_is_nan(_cx: &mut Cx, _this: Value, value: Value) -> JsResult<bool> {
+fn number_is_nan(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.as_number().is_some_and(f64::is_nan))
 }
 
 #[builtin("isInteger", length = 1)]
-fn is_integer(_cx: &mut Cx, _this: Value, value: Value) -> JsResult<bool> {
+fn is_integer(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.is_int32() || value.as_number().is_some_and(|x| x.fract() == 0.0))
 }
 
 #[builtin("isSafeInteger", length = 1)]
-fn is_safe_integer(_cx: &mut Cx, _this: Value, value: Value) -> JsResult<bool> {
+fn is_safe_integer(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.as_number().is_some_and(|x| x.abs() <= MAX_SAFE_INTEGER as f64 && x as i64 as f64 == x))
 }
 
@@ -170,13 +150,13 @@ fn to_string(cx: &mut Cx, this: Value, radix: Value) -> JsResult<JsString> {
     Ok(JsString::from_wtf8(cx, &format::in_radix(x, radix)))
 }
 
-#[builtin("toLocaleString", length = 0)]
+#[builtin("toLocaleString")]
 fn to_locale_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     let x = this_primitive(cx, this, "Number.prototype.toLocaleString", Value::as_number)?;
     Ok(JsString::from_utf8(cx, &format::for_people(x)))
 }
 
-#[builtin("valueOf", length = 0)]
+#[builtin("valueOf")]
 fn value_of(cx: &mut Cx, this: Value) -> JsResult<f64> {
     this_primitive(cx, this, "Number.prototype.valueOf", Value::as_number)
 }

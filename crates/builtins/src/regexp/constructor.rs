@@ -5,15 +5,14 @@ use super::{RegExpData, allocate, is_regexp, to_pattern};
 use crate::string::replacer::span;
 use propfan_macros::builtin;
 use propfan_vm::{
-    Args, Cx, Internal, Intrinsic, JsResult, JsString, Kind, Member, ObjectSpec, StringBuilder, Value, WellKnown, key,
-    number,
+    Args, Cx, Internal, Intrinsic, JsResult, JsString, Kind, Member, ObjectSpec, StringBuilder, Value, key, number,
 };
 use std::ops::Range;
 
 /// The accessor for the part of the last match's input that `$part` picks, given the spans and the length.
 macro_rules! legacy {
     ($name:literal, $part:expr) => {{
-        #[builtin($name, length = 0)]
+        #[builtin($name)]
         fn read(cx: &mut Cx, this: Value) -> JsResult<JsString> {
             part_of_last_input(cx, this, $part)
         }
@@ -45,7 +44,7 @@ pub(super) static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
         legacy!("get $8", |spans, _| span(spans, 8)),
         legacy!("get $9", |spans, _| span(spans, 9)),
         Member::method(&ESCAPE),
-        Member::getter(&SPECIES).under(WellKnown::Species),
+        crate::common::SPECIES,
     ],
 );
 
@@ -73,11 +72,6 @@ fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
     let root = cx.shape_from_constructor(subclass, Intrinsic::RegExpPrototype, Kind::Internal)?;
     let pattern = same.map_or_else(|| to_pattern(cx, source, flags), Ok)?;
     Ok(allocate(cx, root, pattern, subclass.is_none()).into())
-}
-
-#[builtin("get [Symbol.species]", length = 0)]
-fn species(_cx: &mut Cx, this: Value) -> JsResult<Value> {
-    Ok(this)
 }
 
 #[builtin("escape", length = 1)]
@@ -133,7 +127,7 @@ fn right_context(spans: &[u32], length: usize) -> Part {
     Some(span(spans, 0)?.end..length)
 }
 
-#[builtin("get input", length = 0)]
+#[builtin("get input")]
 fn input(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     let state = legacy_state(cx, this)?;
     Ok(state.assigned_input.get().or(state.last_input.get()).unwrap_or_else(JsString::empty))

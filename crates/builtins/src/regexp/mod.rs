@@ -6,6 +6,7 @@ mod exec;
 mod matcher;
 pub(crate) mod protocol;
 
+use crate::common::incompatible_receiver;
 use matcher::Pattern;
 use propfan_macros::{Trace, builtin};
 use propfan_regexp::Flags;
@@ -17,7 +18,7 @@ use propfan_vm::{
 /// The getter of one flag.
 macro_rules! flag {
     ($name:literal, $flag:ident) => {{
-        #[builtin($name, length = 0)]
+        #[builtin($name)]
         fn has(cx: &mut Cx, this: Value) -> JsResult<Value> {
             Ok(regexp_or_prototype(cx, this, &$name["get ".len()..])?
                 .map_or(Value::UNDEFINED, |regexp| regexp.flags().contains(Flags::$flag).into()))
@@ -199,10 +200,7 @@ pub(crate) fn is_regexp(cx: &mut Cx, value: Value) -> JsResult<bool> {
 
 #[cold]
 fn incompatible(cx: &mut Cx, this: Value, method: &str) -> Throw {
-    cx.type_error(format_args!(
-        "Method RegExp.prototype.{method} called on incompatible receiver {}",
-        this.describe(cx)
-    ))
+    incompatible_receiver(cx, &format!("RegExp.prototype.{method}"), this)
 }
 
 #[inline]
@@ -221,7 +219,7 @@ fn regexp_or_prototype(cx: &mut Cx, this: Value, getter: &str) -> JsResult<Optio
     if is_prototype { Ok(None) } else { this_regexp(cx, this, getter).map(Some) }
 }
 
-#[builtin("get source", length = 0)]
+#[builtin("get source")]
 fn source(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     match regexp_or_prototype(cx, this, "source")? {
         Some(regexp) => regexp.source(cx),
@@ -229,7 +227,7 @@ fn source(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     }
 }
 
-#[builtin("get flags", length = 0)]
+#[builtin("get flags")]
 fn flags(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     let (object, mut flags) = (this_object(cx, this, "flags")?, Flags::NONE);
     if let Some(regexp) = untouched(cx, this) {
@@ -252,7 +250,7 @@ fn flags(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     Ok(JsString::from_utf8(cx, &flags.to_string()))
 }
 
-#[builtin("toString", length = 0)]
+#[builtin("toString")]
 fn to_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     let (object, mut out) = (this_object(cx, this, "toString")?, StringBuilder::default());
     for key in [key!("source"), key!("flags")] {

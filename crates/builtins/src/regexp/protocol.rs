@@ -3,13 +3,15 @@
 use super::exec::{regexp_exec, set_last_index};
 use super::matcher::advance;
 use super::{direct, instantiate, this_object, untouched};
+use crate::common::{object_or_null, require_slots};
+use crate::iterator;
 use crate::string::replacer::{Captures, Match, Replacer};
 use crate::string::search::find_unit;
 use propfan_macros::{Trace, builtin};
 use propfan_regexp::Flags;
 use propfan_vm::{
-    Array, Base, Class, Cx, Field, Internal, Intrinsic, JsResult, JsString, List, Member, NativeSpec, Object,
-    ObjectSpec, Step, StringBuilder, Value, key,
+    Array, Class, Cx, Field, Internal, Intrinsic, JsResult, JsString, List, Member, NativeSpec, Object, ObjectSpec,
+    Step, StringBuilder, Value, key,
 };
 
 /// The value of a `flags` property.
@@ -52,20 +54,19 @@ fn next_match(cx: &mut Cx, object: Object, input: JsString, is_unicode: bool) ->
 #[builtin("[Symbol.match]", length = 1)]
 pub(crate) fn match_once(cx: &mut Cx, this: Value, input: Value) -> JsResult<Value> {
     let (object, input) = (this_object(cx, this, "[Symbol.match]")?, input.to_js_string(cx)?);
-    let or_null = |result: Option<Object>| result.map_or(Value::NULL, Value::from);
     if let Some(regexp) = untouched(cx, this) {
-        return direct::match_once(cx, regexp, input).map(or_null);
+        return direct::match_once(cx, regexp, input).map(object_or_null);
     }
     let letters = Letters::of(cx, object)?;
     if !letters.has(cx, b'g') {
-        return regexp_exec(cx, object, input).map(or_null);
+        return regexp_exec(cx, object, input).map(object_or_null);
     }
     object.set(cx, key!("lastIndex"), 0)?;
     let (matches, is_unicode) = (Array::new(cx), letters.is_unicode(cx));
     while let Some((_, text)) = next_match(cx, object, input, is_unicode)? {
         matches.push(cx, text)?;
     }
-    Ok(or_null((!matches.is_empty()).then(|| matches.object())))
+    Ok(object_or_null((!matches.is_empty()).then(|| matches.object())))
 }
 
 #[builtin("[Symbol.replace]", length = 2)]
@@ -189,10 +190,8 @@ pub(crate) fn split(cx: &mut Cx, this: Value, input: Value, limit: Value) -> JsR
     Ok(parts.into())
 }
 
-pub(super) static ITERATOR_PROTOTYPE: ObjectSpec = ObjectSpec {
-    base: Base::Plain(Some(Intrinsic::IteratorPrototype)),
-    members: &[Member::method(&NEXT), Member::to_string_tag("RegExp String Iterator")],
-};
+pub(super) static ITERATOR_PROTOTYPE: ObjectSpec =
+    iterator::prototype(&[Member::method(&NEXT), Member::to_string_tag("RegExp String Iterator")]);
 
 #[derive(Trace)]
 struct MatchIterator {
@@ -227,12 +226,7 @@ pub(crate) fn match_all(cx: &mut Cx, this: Value, input: Value) -> JsResult<Valu
 }
 
 fn step(cx: &mut Cx, this: Value) -> JsResult<Value> {
-    let Some(iterator) = this.cast::<Internal<MatchIterator>>() else {
-        return Err(cx.type_error(format_args!(
-            "RegExp String Iterator.prototype.next called on incompatible receiver {}",
-            this.describe(cx)
-        )));
-    };
+    let iterator = require_slots::<MatchIterator>(cx, this, "RegExp String Iterator.prototype.next")?;
     let Some(matcher) = iterator.matcher.get() else { return Ok(Value::HOLE) };
     let result = match iterator.is_global {
         true => next_match(cx, matcher, iterator.input.get(), iterator.is_unicode)?.map(|(result, _)| result),
@@ -244,8 +238,7 @@ fn step(cx: &mut Cx, this: Value) -> JsResult<Value> {
     Ok(result.map_or(Value::HOLE, Value::from))
 }
 
-#[builtin("next", length = 0)]
+#[builtin("next")]
 fn next(cx: &mut Cx, this: Value) -> JsResult<Value> {
-    let value = step(cx, this)?.present();
-    Ok(cx.iterator_result(value.unwrap_or_default(), value.is_none()).into())
+    step(cx, this).map(|value| iterator::step_result(cx, value))
 }

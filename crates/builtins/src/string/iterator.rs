@@ -1,17 +1,15 @@
 //! <https://tc39.es/ecma262/#sec-string-iterator-objects>
 
 use super::{code_point, this_string};
+use crate::{common::require_slots, iterator};
 use propfan_macros::{Trace, builtin};
 use propfan_vm::{
-    Base, Class, Cx, Field, Internal, Intrinsic, JsResult, JsString, Member, NativeSpec, Object, ObjectSpec, Step,
-    Value,
+    Class, Cx, Field, Internal, Intrinsic, JsResult, JsString, Member, NativeSpec, Object, ObjectSpec, Step, Value,
 };
 use std::cell::Cell;
 
-pub(super) static PROTOTYPE: ObjectSpec = ObjectSpec {
-    base: Base::Plain(Some(Intrinsic::IteratorPrototype)),
-    members: &[Member::method(&NEXT), Member::to_string_tag("String Iterator")],
-};
+pub(super) static PROTOTYPE: ObjectSpec =
+    iterator::prototype(&[Member::method(&NEXT), Member::to_string_tag("String Iterator")]);
 
 #[derive(Trace)]
 struct StringIterator {
@@ -24,27 +22,21 @@ impl Class for StringIterator {
     const STEP: Option<(&'static NativeSpec, Step)> = Some((&NEXT, |cx, object| step(cx, object.into())));
 }
 
-#[builtin("[Symbol.iterator]", length = 0)]
+#[builtin("[Symbol.iterator]")]
 pub(super) fn iterate(cx: &mut Cx, this: Value) -> JsResult<Object> {
     let string = this_string(cx, this, "[Symbol.iterator]")?.into();
     Ok(Internal::new(cx, Intrinsic::StringIteratorPrototype, StringIterator { string, position: 0.into() }).object())
 }
 
 fn step(cx: &mut Cx, this: Value) -> JsResult<Value> {
-    let Some(iterator) = this.cast::<Internal<StringIterator>>() else {
-        return Err(cx.type_error(format_args!(
-            "String Iterator.prototype.next called on incompatible receiver {}",
-            this.describe(cx)
-        )));
-    };
+    let iterator = require_slots::<StringIterator>(cx, this, "String Iterator.prototype.next")?;
     let (chars, start) = (iterator.string.get().chars(cx), iterator.position.get());
     let Some((_, length)) = code_point(chars, start) else { return Ok(Value::HOLE) };
     iterator.position.set(start + length);
     Ok(JsString::new(cx, chars.slice(start..start + length)).into())
 }
 
-#[builtin("next", length = 0)]
+#[builtin("next")]
 fn next(cx: &mut Cx, this: Value) -> JsResult<Value> {
-    let value = step(cx, this)?.present();
-    Ok(cx.iterator_result(value.unwrap_or_default(), value.is_none()).into())
+    step(cx, this).map(|value| iterator::step_result(cx, value))
 }

@@ -184,17 +184,17 @@ fn trim_string(cx: &mut Cx, this: Value, method: &str, at_start: bool, at_end: b
     Ok(string.substring(cx, start..chars.len() - cut))
 }
 
-#[builtin("trim", length = 0)]
+#[builtin("trim")]
 pub(super) fn trim(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     trim_string(cx, this, "trim", true, true)
 }
 
-#[builtin("trimStart", length = 0)]
+#[builtin("trimStart")]
 pub(super) fn trim_start(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     trim_string(cx, this, "trimStart", true, false)
 }
 
-#[builtin("trimEnd", length = 0)]
+#[builtin("trimEnd")]
 pub(super) fn trim_end(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     trim_string(cx, this, "trimEnd", false, true)
 }

@@ -7,7 +7,7 @@ pub(crate) mod replacer;
 pub(crate) mod search;
 mod unicode;
 
-use crate::number::{box_if_constructing, this_primitive};
+use crate::common::{box_if_constructing, this_primitive};
 use methods::*;
 use patterns::*;
 use propfan_macros::builtin;
@@ -138,11 +138,7 @@ pub(crate) fn code_point(chars: Chars<'_>, at: usize) -> Option<(u32, usize)> {
 #[builtin("String", length = 1, constructor)]
 fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
     if let Some(symbol) = args.get(0).as_symbol().filter(|_| args.new_target().is_none()) {
-        let mut out = StringBuilder::default();
-        out.push_str("Symbol(");
-        out.push_string(cx, symbol.description().unwrap_or_else(JsString::empty));
-        out.push_str(")");
-        return Ok(out.finish(cx)?.into());
+        return crate::symbol::descriptive_string(cx, symbol).map(Value::from);
     }
     let string = args.all().first().map_or(Ok(JsString::empty()), |value| value.to_js_string(cx))?;
     box_if_constructing(cx, args, string.into(), Intrinsic::StringPrototype)
@@ -189,12 +185,12 @@ fn raw(cx: &mut Cx, _this: Value, template: Value, rest: &[Value]) -> JsResult<J
     out.finish(cx)
 }
 
-#[builtin("toString", length = 0)]
+#[builtin("toString")]
 fn to_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     this_primitive(cx, this, "String.prototype.toString", Value::as_string)
 }
 
-#[builtin("valueOf", length = 0)]
+#[builtin("valueOf")]
 fn value_of(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     this_primitive(cx, this, "String.prototype.valueOf", Value::as_string)
 }

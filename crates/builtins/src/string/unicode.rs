@@ -45,27 +45,27 @@ fn change_case(
     }
 }
 
-#[builtin("toLowerCase", length = 0)]
+#[builtin("toLowerCase")]
 pub(super) fn to_lower_case(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     change_case(cx, this, "toLowerCase", u8::to_ascii_lowercase, str::to_lowercase)
 }
 
-#[builtin("toUpperCase", length = 0)]
+#[builtin("toUpperCase")]
 pub(super) fn to_upper_case(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     change_case(cx, this, "toUpperCase", u8::to_ascii_uppercase, str::to_uppercase)
 }
 
-#[builtin("toLocaleLowerCase", length = 0)]
+#[builtin("toLocaleLowerCase")]
 pub(super) fn to_locale_lower_case(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     change_case(cx, this, "toLocaleLowerCase", u8::to_ascii_lowercase, str::to_lowercase)
 }
 
-#[builtin("toLocaleUpperCase", length = 0)]
+#[builtin("toLocaleUpperCase")]
 pub(super) fn to_locale_upper_case(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     change_case(cx, this, "toLocaleUpperCase", u8::to_ascii_uppercase, str::to_uppercase)
 }
 
-#[builtin("normalize", length = 0)]
+#[builtin("normalize")]
 pub(super) fn normalize(cx: &mut Cx, this: Value, form: Value) -> JsResult<JsString> {
     let string = this_string(cx, this, "normalize")?;
     let form = if form.is_undefined() { "NFC".into() } else { form.to_js_string(cx)?.to_string() };
@@ -96,13 +96,13 @@ fn has_lone_surrogate(cx: &mut Cx, string: JsString) -> bool {
     string.is_wide() && char::decode_utf16(string.chars(cx).units()).any(|decoded| decoded.is_err())
 }
 
-#[builtin("isWellFormed", length = 0)]
+#[builtin("isWellFormed")]
 pub(super) fn is_well_formed(cx: &mut Cx, this: Value) -> JsResult<bool> {
     let string = this_string(cx, this, "isWellFormed")?;
     Ok(!has_lone_surrogate(cx, string))
 }
 
-#[builtin("toWellFormed", length = 0)]
+#[builtin("toWellFormed")]
 pub(super) fn to_well_formed(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     let string = this_string(cx, this, "toWellFormed")?;
     Ok(if has_lone_surrogate(cx, string) { JsString::from_utf8(cx, &string.to_string()) } else { string })
