@@ -30,9 +30,8 @@ pub use date::Date;
 pub use json::parse_json;
 pub use proxy::proxy_parts;
 pub use regexp::{RegExp, RegExpData};
-pub use weak_ref::end_turn;
 
-use propfan_vm::{Intrinsic, Library, ObjectSpec};
+use propfan_vm::{Cx, Intrinsic, JsResult, Library, ObjectSpec};
 
 pub static LIBRARY: Library = Library { spec, new_regexp: regexp::from_literal };
 
@@ -66,4 +65,16 @@ const FAMILIES: &[fn(Intrinsic) -> Option<&'static ObjectSpec>] = &[
 fn spec(intrinsic: Intrinsic) -> &'static ObjectSpec {
     static EMPTY: ObjectSpec = ObjectSpec::plain(&[]);
     FAMILIES.iter().find_map(|family| family(intrinsic)).unwrap_or(&EMPTY)
+}
+
+/// Runs promise jobs, and whatever waits for their queue to empty, until there are none or one throws.
+pub fn run_jobs(cx: &mut Cx) -> JsResult<()> {
+    loop {
+        cx.run_jobs()?;
+        binary::settle_waits(cx)?;
+        weak_ref::end_turn(cx)?;
+        if !cx.has_jobs() {
+            return Ok(());
+        }
+    }
 }

@@ -36,7 +36,7 @@ static MATH: ObjectSpec = ObjectSpec::plain(&[
     unary!("exp", f64::exp),
     unary!("floor", f64::floor, MathFloor),
     unary!("fround", |x| (x as f32).into(), MathFround),
-    unary!("f16round", round_to_half),
+    unary!("f16round", crate::binary::round_to_float16),
     Member::method(&HYPOT),
     Member::method(&IMUL),
     unary!("log", f64::ln),
@@ -75,16 +75,6 @@ pub(crate) fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
 fn round(x: f64) -> f64 {
     let ceiling = x.ceil();
     if ceiling - 0.5 > x { ceiling - 1.0 } else { ceiling }
-}
-
-/// The nearest binary16 value, in one rounding.
-fn round_to_half(x: f64) -> f64 {
-    const OVERFLOW: f64 = 65520.0;
-    if x.abs() >= OVERFLOW {
-        return x * f64::INFINITY;
-    }
-    let spacing = libm::scalbn(1.0, libm::ilogb(x).clamp(-14, 15) - 10);
-    (x / spacing).round_ties_even() * spacing
 }
 
 #[builtin("atan2", length = 2)]

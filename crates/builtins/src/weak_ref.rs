@@ -68,23 +68,22 @@ fn keep(cx: &mut Cx, target: Value) -> JsResult<Value> {
     kept.insert(cx, target, target).map(|()| target)
 }
 
-/// The host calls this when the job queue has run empty. It releases the targets of `WeakRef`s, and calls the cleanup
-/// callbacks that are due; true if there were some, since they may have queued jobs.
-pub fn end_turn(cx: &mut Cx) -> JsResult<bool> {
+/// Releases the targets of `WeakRef`s, and calls the cleanup callbacks that are due.
+pub(crate) fn end_turn(cx: &mut Cx) -> JsResult<()> {
     let liveness = cx.state::<Liveness>();
     liveness.kept.set(None);
     if !liveness.has_collected.take() {
-        return Ok(false);
+        return Ok(());
     }
     liveness.registries.retain(|registry| registry.get().is_some());
-    let (mut index, mut has_called) = (0, false);
+    let mut index = 0;
     while let Some(registry) = cx.state::<Liveness>().registries.get(index).map(Root::get) {
         index += 1;
         if let Some(registry) = registry {
-            has_called |= registry.clean_up(cx).inspect_err(|_| cx.state::<Liveness>().has_collected.set(true))?;
+            registry.clean_up(cx).inspect_err(|_| cx.state::<Liveness>().has_collected.set(true))?;
         }
     }
-    Ok(has_called)
+    Ok(())
 }
 
 fn weakly(cx: &mut Cx, value: Value, role: &str) -> JsResult<Value> {
@@ -141,8 +140,8 @@ impl Class for Registry {
 }
 
 impl Registry {
-    fn clean_up(&self, cx: &mut Cx) -> JsResult<bool> {
-        let (list, mut index, mut has_called) = (self.registrations.get(), 0, false);
+    fn clean_up(&self, cx: &mut Cx) -> JsResult<()> {
+        let (list, mut index) = (self.registrations.get(), 0);
         while let Some(registration) =
             list.fields().get(index).and_then(|field| field.get().cast::<Record<Registration>>())
         {
@@ -155,11 +154,10 @@ impl Registry {
             list.pop();
             registration.held.set_unbarriered(Value::HOLE);
             if let Some(held) = held {
-                has_called = true;
                 self.cleanup.get().call(cx, Value::UNDEFINED, &[held])?;
             }
         }
-        Ok(has_called)
+        Ok(())
     }
 
     fn last_with(&self, cx: &mut Cx, token: Value) -> Option<Gc<Record<Registration>>> {

@@ -1,10 +1,11 @@
 //! <https://tc39.es/ecma262/#sec-atomics-object>
 
-use super::{Element, TypedArray, waiters};
+use super::waiters::{self, Waiter};
+use super::{Element, TypedArray};
 use propfan_macros::builtin;
-use propfan_vm::{Args, Cx, JsResult, JsString, Member, ObjectSpec, Value};
+use propfan_vm::{Args, Attributes, Cx, JsResult, JsString, Member, Object, ObjectSpec, PropertyKey, Value, key};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::SeqCst};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub(super) static ATOMICS: ObjectSpec = ObjectSpec::plain(&[
     Member::method(&LOAD),
@@ -18,6 +19,7 @@ pub(super) static ATOMICS: ObjectSpec = ObjectSpec::plain(&[
     Member::method(&COMPARE_EXCHANGE),
     Member::method(&IS_LOCK_FREE),
     Member::method(&WAIT),
+    Member::method(&WAIT_ASYNC),
     Member::method(&NOTIFY),
     Member::method(&PAUSE),
     Member::to_string_tag("Atomics"),
@@ -166,29 +168,44 @@ fn pause(cx: &mut Cx, _this: Value, iteration: Value) -> JsResult<()> {
     Ok(())
 }
 
-/// <https://tc39.es/ecma262/#sec-dowait>
-#[builtin("wait", length = 4)]
-fn wait(cx: &mut Cx, args: Args) -> JsResult<JsString> {
+/// <https://tc39.es/ecma262/#sec-dowait>; `None` if the element is not the expected one.
+fn begin_wait(cx: &mut Cx, args: Args) -> JsResult<Option<Waiter>> {
     let place = Place::of(cx, args, Needs::SharedWaitable)?;
     let (expected, timeout) = (place.encode(cx, args.get(2))?, args.get(3).to_number(cx)?);
-    let timeout = Duration::try_from_secs_f64(if timeout < 0.0 { 0.0 } else { timeout / 1e3 }).ok();
-    let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-    let outcome = match waiters::enlist(place.address(cx)? as usize, || place.update(cx, |_| None) == Ok(expected)) {
-        None => "not-equal",
-        Some(waiter) => {
-            if waiter.block(cx, deadline)? {
-                "ok"
-            } else {
-                "timed-out"
-            }
-        }
+    let timeout = Duration::try_from_secs_f64(if timeout < 0.0 { 0.0 } else { timeout / 1e3 }).unwrap_or(Duration::MAX);
+    Ok(waiters::enlist(place.address(cx)? as usize, timeout, || place.update(cx, |_| None) == Ok(expected)))
+}
+
+fn not_equal(cx: &mut Cx) -> Value {
+    JsString::from_utf8(cx, "not-equal").into()
+}
+
+#[builtin("wait", length = 4)]
+fn wait(cx: &mut Cx, args: Args) -> JsResult<Value> {
+    match begin_wait(cx, args)? {
+        Some(waiter) => waiter.block(cx),
+        None => Ok(not_equal(cx)),
+    }
+}
+
+#[builtin("waitAsync", length = 4)]
+fn wait_async(cx: &mut Cx, args: Args) -> JsResult<Object> {
+    let value = match begin_wait(cx, args)? {
+        Some(waiter) if waiter.timeout.is_zero() => waiter.block(cx)?,
+        Some(waiter) => waiter.into_promise(cx).into(),
+        None => not_equal(cx),
     };
-    Ok(JsString::from_utf8(cx, outcome))
+    let (result, is_async) = (Object::new(cx), PropertyKey::from_utf8(cx, "async"));
+    result.put(cx, is_async, value.is_object(), Attributes::DEFAULT);
+    result.put(cx, key!("value"), value, Attributes::DEFAULT);
+    Ok(result)
 }
 
 #[builtin("notify", length = 3)]
 fn notify(cx: &mut Cx, args: Args) -> JsResult<usize> {
     let (place, count) = (Place::of(cx, args, Needs::Waitable)?, args.get(2));
     let count = if count.is_undefined() { usize::MAX } else { count.to_integer_or_infinity(cx)? as usize };
-    Ok(if place.array.buffer().is_shared() { waiters::notify(place.address(cx)? as usize, count) } else { 0 })
+    let notified =
+        if place.array.buffer().is_shared() { waiters::notify(place.address(cx)? as usize, count) } else { 0 };
+    waiters::settle_waits(cx).map(|()| notified)
 }

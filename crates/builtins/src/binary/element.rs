@@ -148,8 +148,12 @@ impl Element {
     }
 }
 
+pub(crate) fn round_to_float16(number: f64) -> f64 {
+    from_float16(to_float16(number))
+}
+
 /// The nearest binary16 number, rounded once.
-pub(crate) fn to_float16(number: f64) -> u16 {
+fn to_float16(number: f64) -> u16 {
     let (sign, magnitude) = (u16::from(number.is_sign_negative()) << 15, number.abs());
     if number.is_nan() {
         return 0x7E00;
@@ -162,7 +166,7 @@ pub(crate) fn to_float16(number: f64) -> u16 {
     sign | ((((exponent + 14) as u16) << 10) + (magnitude * 2f64.powi(10 - exponent)).round_ties_even() as u16)
 }
 
-pub(crate) fn from_float16(bits: u16) -> f64 {
+fn from_float16(bits: u16) -> f64 {
     let magnitude = match (i32::from(bits >> 10 & 31), bits & 0x3FF) {
         (31, 0) => f64::INFINITY,
         (31, _) => f64::NAN,
