@@ -66,10 +66,11 @@ impl Queues {
     }
 
     /// Waits for finished work, but not past the time when something else can run.
-    fn poll(&mut self) -> Option<Completion> {
+    fn poll(&mut self, until_jobs: Option<Duration>) -> Option<Completion> {
         let until_timer = self.timers.next_due().map(|due| due.saturating_duration_since(Instant::now()));
-        let may_wait = self.immediates.is_empty() && self.is_alive();
-        let patience = if may_wait { until_timer.unwrap_or(Duration::MAX) } else { Duration::ZERO };
+        let may_wait = self.immediates.is_empty() && (self.is_alive() || until_jobs.is_some());
+        let until_due = until_timer.into_iter().chain(until_jobs).min();
+        let patience = if may_wait { until_due.unwrap_or(Duration::MAX) } else { Duration::ZERO };
         if !patience.is_zero() {
             output::flush();
         }
@@ -127,15 +128,16 @@ impl Policy {
 
     /// Runs until nothing is left to wait for.
     pub fn run(&self, js: &mut Context) -> Result<()> {
-        while queues(js).is_alive() {
+        while is_alive(js) {
             let now = Instant::now();
             while let Some(callback) = queues(js).timers.take_due(now) {
                 let outcome = callback.run(js);
                 self.finish_task(js, outcome)?;
             }
-            if let Some(completion) = queues(js).poll() {
-                let outcome = completion(js);
-                self.finish_task(js, outcome)?;
+            let until_jobs = js.time_until_jobs();
+            let outcome = queues(js).poll(until_jobs).map(|completion| completion(js));
+            if outcome.is_some() || until_jobs.is_some() {
+                self.finish_task(js, outcome.unwrap_or(Ok(())))?;
             }
             let last = queues(js).last_id;
             while let Some(entry) = queues(js).immediates.first_entry().filter(|entry| *entry.key() <= last) {
@@ -148,7 +150,7 @@ impl Policy {
 }
 
 pub fn is_alive(js: &mut Context) -> bool {
-    queues(js).is_alive()
+    queues(js).is_alive() || js.time_until_jobs().is_some()
 }
 
 fn set_timer(js: &mut Context, call: &Call, repeats: bool) -> Result<Value> {

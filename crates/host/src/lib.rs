@@ -1,6 +1,7 @@
 //! What programs find around the language: an event loop, modules, a part of Node's library, and the globals of an
 //! engine shell. It is built on the public API of `propfan` alone, and builds each part when a program first asks.
 
+mod agents;
 mod encoding;
 mod es_modules;
 mod event_loop;

@@ -63,6 +63,9 @@ pub fn install(js: &mut Context) -> Result<()> {
     define_natives(js, &global, GLOBALS)?;
     define_natives(js, &global, TIMERS)?;
     define_natives(js, &test262, TEST262)?;
+    let agent = js.object();
+    define_natives(js, &agent, crate::agents::NATIVES)?;
+    test262.define(js, "agent", &agent)?;
     test262.define(js, "global", &global)?;
     global.define(js, "$262", &test262)?;
     library::define_lazily(js, &[("console", &["console"]), ("perf_hooks", &["performance"])])

@@ -1,34 +1,36 @@
-//! Binary data, as `Uint8Array`s.
+//! Binary data, and memory that runtimes share.
 
-use propfan_vm::{BUFFER_DETACHED, Cx, Intrinsic, JsResult, Kind, TypedArrayCell};
+use propfan_builtins::binary::{self, ArrayBuffer, TypedArray};
 
-use crate::{Context, Result, Value};
-
-/// The memory of a `Uint8Array` of fixed length. It stays valid until script runs.
-fn memory_of(cx: &mut Cx, array: &Value) -> JsResult<*mut [u8]> {
-    let array = array.raw(cx)?.cast::<TypedArrayCell>().filter(|array| array.kind() == Kind::Uint8Array);
-    let array = array.ok_or_else(|| cx.type_error("Expected a Uint8Array"))?;
-    let view = &array.view;
-    if view.fast_length == 0 || view.buffer.get().header().has(BUFFER_DETACHED) {
-        return Ok(&mut []);
-    }
-    Ok(std::ptr::slice_from_raw_parts_mut(view.data, view.fast_length))
-}
+use crate::{Context, Result, SharedMemory, Value};
 
 impl Context {
     /// A `Uint8Array` with a copy of `bytes`.
     pub fn bytes(&mut self, bytes: &[u8]) -> Result<Value> {
-        let array =
-            self.make(|cx| cx.intrinsic(Intrinsic::Uint8Array)).construct(self, &[(bytes.len() as f64).into()])?;
-        array.with_bytes(self, |memory| memory.copy_from_slice(bytes))?;
-        Ok(array)
+        self.run_for_value(|cx| TypedArray::from_bytes(cx, bytes.to_vec(), None))
+    }
+
+    /// A `SharedArrayBuffer` of memory that came from any runtime.
+    pub fn shared_buffer(&mut self, memory: SharedMemory) -> Value {
+        self.make(|cx| ArrayBuffer::from_shared(cx, memory))
     }
 }
 
 impl Value {
-    /// Lends the bytes of a `Uint8Array`.
+    /// Lends the bytes of a typed array, a `DataView` or a buffer. Shared memory is lent as a copy, which is then written back.
     pub fn with_bytes<R>(&self, js: &mut Context, work: impl FnOnce(&mut [u8]) -> R) -> Result<R> {
-        // SAFETY: `work` has no context, so no script runs and nothing is collected while it has the bytes.
-        js.run(|cx| memory_of(cx, self).map(|memory| work(unsafe { &mut *memory })))
+        js.run(|cx| {
+            // SAFETY: `work` has no context, so it can neither run script nor borrow other bytes of this runtime.
+            let result = unsafe { binary::with_bytes(self.raw(cx)?, work) };
+            result.ok_or_else(|| cx.type_error("Expected a typed array, a DataView or an ArrayBuffer"))
+        })
+    }
+
+    /// The memory of a `SharedArrayBuffer`, for [`Context::shared_buffer`].
+    pub fn shared_memory(&self, js: &mut Context) -> Result<SharedMemory> {
+        js.run(|cx| {
+            let memory = ArrayBuffer::of(self.raw(cx)?).and_then(ArrayBuffer::shared_memory);
+            memory.ok_or_else(|| cx.type_error("Expected a SharedArrayBuffer"))
+        })
     }
 }

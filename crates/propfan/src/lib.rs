@@ -34,6 +34,7 @@ pub use error::{Error, ErrorClass, ErrorKind, Location, Result};
 pub use function::{Call, Function, HostFunction};
 pub use module::{Module, ModuleLoader, ModuleSource};
 pub use promise::{Promise, PromiseState};
+pub use propfan_builtins::binary::SharedMemory;
 pub use propfan_vm::{Tier, Traces};
 pub use runtime::{Builder, Interrupter, Runtime};
 pub use script::Script;

@@ -50,7 +50,12 @@ impl Value {
 impl Context {
     /// Runs promise jobs until there are none, or one throws.
     pub fn run_jobs(&mut self) -> Result<()> {
-        self.run(Cx::run_jobs)
+        self.run(propfan_builtins::run_jobs)
+    }
+
+    /// While an `Atomics.waitAsync` has a timeout to come: how soon to call [`Context::run_jobs`] again.
+    pub fn time_until_jobs(&mut self) -> Option<std::time::Duration> {
+        propfan_builtins::binary::time_until_waits_end(&mut self.cx)
     }
 
     /// `queueMicrotask(function)`

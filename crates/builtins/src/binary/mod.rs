@@ -48,19 +48,21 @@ pub(crate) fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
 /// # Safety
 /// `work` runs no script, detaches no buffer, and borrows no bytes that overlap these.
 pub unsafe fn with_bytes<R>(value: Value, work: impl FnOnce(&mut [u8]) -> R) -> Option<R> {
-    let span = match (TypedArray::of(value), value.cast::<Internal<DataView>>()) {
-        (Some(array), _) => array.window().span(),
-        (_, Some(view)) => view.window.span(),
-        _ => Some(ArrayBuffer::of(value)?.span()),
+    let (buffer, span) = match (TypedArray::of(value), value.cast::<Internal<DataView>>()) {
+        (Some(array), _) => (array.buffer(), array.window().span()),
+        (_, Some(view)) => (view.window.buffer(), view.window.span()),
+        _ => ArrayBuffer::of(value).map(|buffer| (buffer, Some(buffer.span())))?,
     };
-    Some(match span {
-        Some(span) => span.with(work),
-        None => work(&mut []),
-    })
-}
-
-/// A copy of the bytes of a buffer, a typed array or a data view.
-pub fn copy_bytes(value: Value) -> Option<Vec<u8>> {
-    // SAFETY: copying reaches nothing else.
-    unsafe { with_bytes(value, |bytes| bytes.to_vec()) }
+    let Some(span) = span else { return Some(work(&mut [])) };
+    if !buffer.is_shared() {
+        return Some(span.with(work));
+    }
+    // Another thread may change the bytes under `work`, and its changes must survive those that `work` leaves alone.
+    let before = span.with(|bytes: &mut [u8]| bytes.to_vec());
+    let mut after = before.clone();
+    let result = work(&mut after);
+    for offset in (0..span.length).filter(|&offset| before[offset] != after[offset]) {
+        span.store(Element::Uint8, offset, after[offset].into());
+    }
+    Some(result)
 }
