@@ -1,5 +1,6 @@
 //! Development chores, run as `cargo xtask NAME`.
 
+mod bench;
 mod test262;
 
 use std::path::Path;
@@ -8,7 +9,8 @@ use std::process::{Command, ExitCode};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const USAGE: &str = "\
-cargo xtask test262 [PATH-FILTER...] [--jobs N] [--sample N] [--timeout SECONDS] [--verbose] [--update] [ENGINE FLAGS]";
+cargo xtask test262 [PATH-FILTER...] [--jobs N] [--sample N] [--timeout SECONDS] [--verbose] [--update] [ENGINE FLAGS]
+cargo xtask bench [octane] [workloads] [breadth] [NAME-FILTER...] [--runs N] [ENGINE FLAGS]";
 
 /// The repository.
 fn root() -> &'static Path {
@@ -27,6 +29,7 @@ fn main() -> ExitCode {
     let mut words = std::env::args_os().skip(1);
     let (task, parser) = (words.next().unwrap_or_default(), lexopt::Parser::from_args(words));
     let outcome = match task.to_str() {
+        Some("bench") => bench::run(parser),
         Some("test262") => test262::run(parser),
         Some(test262::WORKER) => test262::serve(parser),
         _ => Err(format!("usage:\n{USAGE}").into()),
