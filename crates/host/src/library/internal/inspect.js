@@ -34,7 +34,7 @@ function showKey(key) {
 function constructorName(object) {
   for (let holder = object; holder !== null; holder = Object.getPrototypeOf(holder)) {
     const constructor = Object.getOwnPropertyDescriptor(holder, "constructor")?.value;
-    if (typeof constructor === "function" && constructor.name && {}.isPrototypeOf.call(constructor.prototype ?? {}, object)) {
+    if (typeof constructor === "function" && constructor.name && Object.prototype.isPrototypeOf.call(constructor.prototype ?? {}, object)) {
       return `${constructor.name}`;
     }
   }
@@ -192,7 +192,7 @@ class Inspector {
     const name = constructorName(object);
     const { base, label, isList, contents, extraKeys = [], isShown = isList && isIndex } = this.describe(object, name);
     const keys = (ArrayBuffer.isView(object) ? [] : Reflect.ownKeys(object)).filter(
-      (key) => {}.propertyIsEnumerable.call(object, key) && !(isShown && isShown(key)),
+      (key) => Object.prototype.propertyIsEnumerable.call(object, key) && !(isShown && isShown(key)),
     );
     const [open, close] = isList ? "[]" : "{}";
     const isEmpty = keys.length + extraKeys.length === 0 && (!contents || (isList ? object.length : object.size) === 0);
