@@ -8,8 +8,11 @@ use propfan_vm::{
     Member, NativeFunctionCell, Object, ObjectSpec, Realm, StringBuilder, Value, WellKnown, key, string,
 };
 
+static EVAL_FUNCTION: ObjectSpec = ObjectSpec::function(&EVAL, &[]);
+
 pub fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
     match intrinsic {
+        Intrinsic::Eval => Some(&EVAL_FUNCTION),
         Intrinsic::Function => Some(&CONSTRUCTOR),
         Intrinsic::FunctionPrototype => Some(&PROTOTYPE),
         Intrinsic::ThrowTypeError => Some(&THROWER),
@@ -51,12 +54,12 @@ const fn restricted(name: &'static str) -> Member {
     Member::new(name, Attributes::CONFIGURABLE.with(Attributes::ACCESSOR), Init::With(accessor))
 }
 
-/// Old code reads `caller` and `arguments` of sloppy functions, so those answer as if they were not running.
+/// Old code reads `caller` and `arguments` of sloppy functions, so those are `undefined`, not errors.
 #[builtin("")]
 fn throw_type_error(cx: &mut Cx, this: Value) -> JsResult<Value> {
     let template = this.cast::<ClosureCell>().map(|closure| closure.code.template.clone());
     if template.is_some_and(|template| !template.is_strict() && template.kind().is_constructor()) {
-        return Ok(Value::NULL);
+        return Ok(Value::UNDEFINED);
     }
     Err(cx.type_error(
         "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions \
@@ -72,6 +75,16 @@ fn do_nothing() -> JsResult<()> {
 #[builtin("Function", length = 1, constructor)]
 fn function(cx: &mut Cx, args: Args) -> JsResult<Object> {
     create_dynamic_function(cx, args, Intrinsic::FunctionPrototype)
+}
+
+#[builtin("eval", length = 1)]
+fn eval(cx: &mut Cx, _: Value, text: Value) -> JsResult<Value> {
+    let caller = calling_source(cx);
+    propfan_vm::runtime::perform_eval(cx, text, caller.as_ref(), None, Value::UNDEFINED)
+}
+
+fn calling_source(cx: &mut Cx) -> Option<std::sync::Arc<Source>> {
+    cx.stack_frames().find_map(|frame| frame.position).map(|(code, _)| code.template.source().clone())
 }
 
 /// <https://tc39.es/ecma262/#sec-createdynamicfunction>; `kind` is the prototype of such functions.
@@ -92,8 +105,7 @@ pub fn create_dynamic_function(cx: &mut Cx, args: Args, kind: Intrinsic) -> JsRe
 
     let (parameters, body) = (parameters.chars().to_wtf8(), body.chars(cx).to_wtf8());
     let (text, goal) = DynamicFunction::assemble(is_async, is_generator, &parameters, &body);
-    let caller = cx.stack_frames().find_map(|frame| frame.position).map(|(code, _)| code.template.source().clone());
-    let source = Source::evaluated(text, caller.as_ref());
+    let source = Source::evaluated(text, calling_source(cx).as_ref());
     let template =
         compile_dynamic_function(&source, goal, cx.native_limit).map_err(|error| cx.compile_error(&source, &error))?;
     let prototype = cx.prototype_from_constructor(args.new_target().unwrap_or(args.callee()), kind)?;

@@ -130,7 +130,9 @@ impl Object {
     /// `Get` of an integer key up to 2^53.
     #[inline]
     pub fn get_index(self, cx: &mut Cx, index: u64) -> JsResult<Value> {
-        if let Some(value) = u32::try_from(index).ok().and_then(|index| self.elements()?.element(index)) {
+        if let Some(value) = u32::try_from(index).ok().and_then(|index| self.elements()?.element(index))
+            && !self.kind().is_exotic()
+        {
             return Ok(value);
         }
         let key = PropertyKey::from_integer(cx, index);

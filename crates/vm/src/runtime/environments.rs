@@ -1,10 +1,12 @@
 //! The variables that are found by name: global ones, those of `with`, and those that a direct `eval` adds.
 
-use propfan_bytecode::{DeclaredAs, Source, compile_eval};
+use std::sync::Arc;
+
+use propfan_bytecode::{DeclaredAs, EvalSite, Source, compile_eval};
 
 use crate::{
-    Attributes, Closure, Cx, Descriptor, FunctionCode, Intrinsic, JsResult, JsString, Object, PropertyKey, ScopeCell,
-    Value, key, trusted, values_of,
+    Attributes, Closure, Cx, Descriptor, FunctionCode, Intrinsic, JsResult, Object, PropertyKey, ScopeCell, Value, key,
+    trusted, values_of,
 };
 
 /// A name in the constant pool is an atom, and no identifier is an array index.
@@ -132,15 +134,24 @@ pub fn is_eval(cx: &mut Cx, value: Value) -> JsResult<Value> {
     Ok(value.as_object().is_some_and(|function| cx.realm().is(function, Intrinsic::Eval)).into())
 }
 
-/// <https://tc39.es/ecma262/#sec-performeval>
 pub fn direct_eval(cx: &mut Cx, caller: Value, site: Value, scope: Value, text: Value) -> JsResult<Value> {
-    let Some(text): Option<JsString> = text.as_string() else { return Ok(text) };
     let caller: Closure = trusted(caller);
-    let code = caller.code;
-    let sites = &code.template.compiled().expect("the caller is running").eval_sites;
-    let source = Source::evaluated(text.chars(cx).to_wtf8(), Some(code.template.source()));
-    let site = &sites[site.as_int32().unwrap_or_default() as usize];
-    let template =
-        compile_eval(&source, Some(site), cx.native_limit).map_err(|error| cx.compile_error(&source, &error))?;
-    FunctionCode::new(cx, code.realm, template).closure(cx, scope).object().call(cx, Value::UNDEFINED, &[])
+    let template = caller.code.template.clone();
+    let site =
+        &template.compiled().expect("the caller is running").eval_sites[site.as_int32().unwrap_or_default() as usize];
+    perform_eval(cx, text, Some(template.source()), Some(site), scope)
+}
+
+/// <https://tc39.es/ecma262/#sec-performeval>; an indirect eval has no site, and `undefined` for a scope.
+pub fn perform_eval(
+    cx: &mut Cx,
+    text: Value,
+    caller: Option<&Arc<Source>>,
+    site: Option<&EvalSite>,
+    scope: Value,
+) -> JsResult<Value> {
+    let Some(text) = text.as_string() else { return Ok(text) };
+    let source = Source::evaluated(text.chars(cx).to_wtf8(), caller);
+    let template = compile_eval(&source, site, cx.native_limit).map_err(|error| cx.compile_error(&source, &error))?;
+    FunctionCode::new(cx, cx.realm(), template).closure(cx, scope).object().call(cx, Value::UNDEFINED, &[])
 }

@@ -32,11 +32,10 @@ pub fn map_arguments(cx: &mut Cx, unmapped: Value, scope: Value, slots: Value) -
         MappedArguments { scope: Field::new(trusted(scope)), slots: slots.into() },
     )
     .object();
-    for (slot, entry) in unmapped.shape(cx).entries() {
-        let value = unmapped.materialized(cx, slot);
-        mapped.put(cx, entry.key, value, entry.attributes.visible());
-    }
-    mapped.elements_or_new(cx).splice(cx, 0..0, elements.values())?;
+    // Neither has inline slots, so with the same keys the new object can take over the properties and the elements.
+    let shape = unmapped.shape(cx).replayed(cx, mapped.shape(cx), |entry| entry.attributes);
+    mapped.overflow.set(cx, unmapped.overflow.get());
+    mapped.set_shape(shape);
     Ok(mapped.into())
 }
 

@@ -7,6 +7,7 @@ mod literals;
 mod mapped_arguments;
 
 use crate::{Array, Cx, Inline, Iteration, JsResult, Resources, Value, coroutine, for_in, module, trusted};
+pub use environments::perform_eval;
 use propfan_bytecode::RuntimeFunction;
 
 /// Missing arguments have any value.
