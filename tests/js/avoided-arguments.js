@@ -28,6 +28,13 @@ function mappedByClosure(a) {
 }
 assert.strictEqual(mappedByClosure(1), 5);
 
+function redeclared(a, b) {
+  function a() {}
+  var b = 5;
+  return typeof arguments[0] + arguments[1];
+}
+assert.strictEqual(redeclared(1, 2), "function5");
+
 function readByClosure(a) {
   return (() => a)() + arguments.length;
 }

@@ -53,6 +53,8 @@ enum_operand! {
         /// `(iterable, is_async)`: the iterator object itself, wrapped if it is synchronous and must not be.
         GetIterator,
 
+        /// `(iterable)`: an array of its values, which may be the iterable itself, for a call that follows at once.
+        SpreadArguments,
         /// `(array, iterable)`
         AppendIterable,
         /// `(array, array)`: appends a piece of a literal, holes included.

@@ -167,6 +167,7 @@ fn the_arguments_object_is_made_only_if_it_can_be_seen() {
     assert_eq!(objects("function f(a) { 'use strict'; a = 1; return arguments[0] }"), 0);
     assert_eq!(objects("function f(a) { a = 1; return arguments[0] }"), 2);
     assert_eq!(objects("function f() { return arguments[0]() }"), 1);
+    assert_eq!(count("function f(a) { return arguments.length && (() => a) }", Opcode::NewArguments), 0);
     assert_eq!(count("function f() { return g.apply(this, arguments) }", Opcode::CallForward), 1);
 }
 

@@ -14,6 +14,8 @@ use crate::{Access, Constant, Instruction, Predicate, Reg, RuntimeFunction, Src}
 pub enum Plan {
     /// Only `arguments.length` and `arguments[key]` are read.
     Frame,
+    /// The same, but parameters that `arguments` would be tied to need their heap scope for another reason.
+    FrameAndScope,
     /// There is also `f.apply(receiver, arguments)`. The variable is `undefined` until some `apply` is not the original.
     OnDemand,
     Object,
@@ -38,7 +40,12 @@ impl Arguments {
 
 impl<'a> Generator<'_, 'a> {
     pub(super) fn plan_arguments(&mut self, id: VarId) {
-        if self.arguments.plan < Plan::Object && self.scopes.variable(id).slot.is_none() && self.coroutine.is_none() {
+        let variable = self.scopes.variable(id);
+        let mut parameters =
+            self.scopes.variables(variable.scope).filter(|(_, other)| other.kind == VarKind::Parameter);
+        let outdates_frame = self.maps_arguments() && parameters.any(|(_, parameter)| parameter.assigned_by_name);
+        if self.arguments.plan < Plan::Object && variable.slot.is_none() && self.coroutine.is_none() && !outdates_frame
+        {
             self.arguments.avoided = Some(id);
         }
     }
@@ -63,13 +70,12 @@ impl<'a> Generator<'_, 'a> {
 
     /// Leaves the parameters in their registers if the function's scope would hold nothing else.
     pub(super) fn elide_parameter_scope(&mut self, code: &Code<'a>) -> bool {
-        if self.arguments.avoided.is_none() || !self.maps_arguments() {
+        if self.arguments.avoided.is_none() || self.arguments.plan != Plan::Frame || !self.maps_arguments() {
             return false;
         }
         let slots = self.parameter_slots(code);
         let only_parameters = self.scopes.heap_slots(code.scope) == Some(slots.len() as u32) && !slots.contains(&None);
         if !only_parameters || slots.len() > Reg::ARGUMENT_SLOTS as usize {
-            self.arguments.require(Plan::Object);
             return false;
         }
         let mut registers = vec![Reg::THIS; slots.len()];

@@ -185,6 +185,11 @@ impl<'a> Generator<'_, 'a> {
     }
 
     fn pass(&mut self, arguments: &[Argument<'a>]) -> Passed {
+        if let [Argument { value, spread: true }] = arguments {
+            let (mark, iterable) = (self.code.mark(), self.value(value));
+            self.code.at_subject(value.span.start, value.span.start..value.span.end);
+            return Passed::Array(self.runtime(mark, Dest::Any, RuntimeFunction::SpreadArguments, &[iterable]));
+        }
         if arguments.len() > MAX_LIST_LENGTH || arguments.iter().any(|argument| argument.spread) {
             return Passed::Array(self.array(arguments, Dest::Any));
         }

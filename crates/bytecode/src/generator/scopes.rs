@@ -112,7 +112,7 @@ impl Generator<'_, '_> {
     fn scope_at(&mut self, depth: usize, dest: Dest) -> Src {
         match self.chain.scopes[..depth].last() {
             Some(HeapScope::Made { reg, .. }) => return (*reg).into(),
-            Some(HeapScope::Elided(_)) => self.arguments.require(Plan::Object),
+            Some(HeapScope::Elided(_)) => self.arguments.require(Plan::FrameAndScope),
             None => {}
         }
         self.produce(dest, |dst| Instruction::ClosureScope { dst })

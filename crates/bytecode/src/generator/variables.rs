@@ -2,7 +2,6 @@
 
 use propfan_syntax::{HeapSlot, Location, Name, Ref, Resolution, VarId, VarKind};
 
-use super::arguments::Plan;
 use super::{Dest, Generator};
 use crate::{Access, Fault, Instruction, Label, Predicate, Reg, RuntimeFunction, Src};
 
@@ -112,10 +111,6 @@ impl Generator<'_, '_> {
     pub(super) fn store_static(&mut self, variable: &Resolution, binding: Binding, value: Src) {
         let Some(home) = self.home(variable) else { return self.store_global(variable.name, binding, value) };
         self.note_mention(variable);
-        if let (Location::Heap(_), Home::Register(_)) = (variable.location, home) {
-            // The parameter of an elided scope: `arguments` would have to see the new value.
-            self.arguments.require(Plan::Object);
-        }
         if binding == Binding::Assign {
             if self.needs_check(variable) && variable.kind != VarKind::Import {
                 let mark = self.code.mark();

@@ -282,6 +282,7 @@ impl Binder {
                 scope: scope.id,
                 slot,
                 assigned: is_assignable(declared.kind) && (declared.assigned || sees_eval || is_aliased),
+                assigned_by_name: declared.assigned || sees_eval,
                 needs_hole: declared.needs_hole || is_exposed && declared.initialized != Initialized::ALWAYS,
                 copies: None,
                 initialized: declared.initialized,

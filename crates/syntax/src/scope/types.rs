@@ -142,6 +142,8 @@ pub struct Variable {
     pub slot: Option<u32>,
     /// If false, each instance changes at most once, from the hole or `undefined` to its value.
     pub assigned: bool,
+    /// False for a parameter that only a mapped arguments object could assign.
+    pub assigned_by_name: bool,
     /// Some reference may check it, so entering the scope must store the hole in it.
     pub needs_hole: bool,
     /// For a `var` in a `Body` scope, the parameter (or `arguments`) that gives its first value.

@@ -12,6 +12,12 @@ pub fn append_elements(cx: &mut Cx, array: Value, piece: Value) -> JsResult<()> 
     array.splice(cx, array.len() as usize..array.len() as usize, trusted::<ArrayCell>(piece).values())
 }
 
+pub fn spread_arguments(cx: &mut Cx, iterable: Value) -> JsResult<Array> {
+    let iteration = Iteration::open(cx, iterable)?;
+    let packed = iteration.state().cast::<ArrayCell>().filter(|array| !array.has(crate::element_flags::HOLEY));
+    packed.map_or_else(|| iteration.append_to(Array::new(cx), cx), Ok)
+}
+
 pub fn append_iterable(cx: &mut Cx, array: Value, iterable: Value) -> JsResult<Array> {
     Iteration::open(cx, iterable)?.append_to(trusted(array), cx)
 }

@@ -59,6 +59,7 @@ implementations! { cx;
     IteratorSkip(state, index) => Iteration::resume(state, index).skip(cx)?.map_or(Value::HOLE, |_| Value::UNDEFINED),
     IteratorRest(state, index) => Iteration::resume(state, index).append_to(Array::new(cx), cx)?,
     ToElementKey(object, key) => literals::to_element_key(cx, object, key)?,
+    SpreadArguments(iterable) => literals::spread_arguments(cx, iterable)?,
     AppendIterable(array, iterable) => literals::append_iterable(cx, array, iterable)?,
     AppendElements(array, piece) => literals::append_elements(cx, array, piece)?,
     CloneObject(source) => literals::clone_object(cx, source)?,
