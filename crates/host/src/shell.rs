@@ -51,7 +51,7 @@ const GLOBALS: &[Native] = &[
 
 const TEST262: &[Native] = &[
     ("createRealm", |js, _| in_new_realm(js, &|_| Ok(()))?.get(js, "$262")),
-    ("detachArrayBuffer", |js, call| call.get(0).call_method(js, "transfer", &[0.0.into()]).map(|_| Value::NULL)),
+    ("detachArrayBuffer", |js, call| call.get(0).detach_buffer(js).map(|()| Value::NULL)),
     ("evalScript", evaluate),
     GC,
 ];

@@ -26,6 +26,14 @@ impl Value {
         })
     }
 
+    /// Frees the bytes of an `ArrayBuffer`, which leaves it and its views empty.
+    pub fn detach_buffer(&self, js: &mut Context) -> Result<()> {
+        js.run(|cx| {
+            let buffer = ArrayBuffer::of(self.raw(cx)?).filter(|buffer| !buffer.is_shared());
+            buffer.map(|buffer| buffer.detach(cx)).ok_or_else(|| cx.type_error("Expected an ArrayBuffer"))
+        })
+    }
+
     /// The memory of a `SharedArrayBuffer`, for [`Context::shared_buffer`].
     pub fn shared_memory(&self, js: &mut Context) -> Result<SharedMemory> {
         js.run(|cx| {
