@@ -152,6 +152,8 @@ fn to_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
         Some(code) => return Ok(JsString::from_wtf8(cx, code.template.source().slice(code.template.span()))),
         None => this.cast::<NativeFunctionCell>().map_or("", |native| native.spec.name).as_bytes(),
     };
+    // The text must parse, which the names of RegExp's legacy accessors, such as `get $&`, would prevent.
+    let name = if name.iter().any(|byte| b"&+`'".contains(byte)) { &[] } else { name };
     Ok(JsString::from_wtf8(cx, &[b"function ", name, b"() { [native code] }"].concat()))
 }
 

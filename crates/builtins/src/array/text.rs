@@ -68,9 +68,13 @@ pub fn join(cx: &mut Cx, this: Value, separator: Value) -> JsResult<JsString> {
 }
 
 #[builtin("toLocaleString")]
-pub fn to_locale_string(cx: &mut Cx, this: Value, locales: Value, options: Value) -> JsResult<JsString> {
+pub fn to_locale_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     let ArrayLike { object, length } = ArrayLike::of(cx, this)?;
-    let convert = |cx: &mut Cx, element: Value| element.invoke(cx, key!("toLocaleString"), &[locales, options]);
+    join_for_locale(cx, object, length)
+}
+
+pub fn join_for_locale(cx: &mut Cx, object: Object, length: u64) -> JsResult<JsString> {
+    let convert = |cx: &mut Cx, element: Value| element.invoke(cx, key!("toLocaleString"), &[]);
     join_elements(cx, object, length, JsString::from_byte(b','), convert)
 }
 

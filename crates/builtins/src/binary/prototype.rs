@@ -4,7 +4,7 @@
 use super::constructors::create;
 use super::{ArrayBuffer, TypedArray, search, sort};
 use crate::array::iterator::{Yields, create_array_iterator};
-use crate::array::text::{join_elements, to_separator};
+use crate::array::text::{join_elements, join_for_locale, to_separator};
 use propfan_macros::builtin;
 use propfan_vm::{Cx, Intrinsic, JsResult, JsString, Member, ObjectSpec, Value, WellKnown, key};
 
@@ -170,11 +170,9 @@ fn join(cx: &mut Cx, this: Value, separator: Value) -> JsResult<JsString> {
 }
 
 #[builtin("toLocaleString")]
-fn to_locale_string(cx: &mut Cx, this: Value, locales: Value, options: Value) -> JsResult<JsString> {
+fn to_locale_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     let (array, length) = validate(cx, this)?;
-    join_elements(cx, array.object(), length as u64, JsString::from_byte(b','), |cx, element| {
-        element.invoke(cx, key!("toLocaleString"), &[locales, options])
-    })
+    join_for_locale(cx, array.object(), length as u64)
 }
 
 #[builtin("reverse")]

@@ -80,9 +80,7 @@ impl Sources {
         self.0.get().truncate(length);
     }
 
-    fn get(&self, index: usize) -> Option<Iteration> {
-        self.0.get().values().get(index)?.present().map(|state| Iteration::resume(state, Value::UNDEFINED))
-    }
+    
 
     pub fn step(&self, cx: &mut Cx, index: usize) -> JsResult<Option<Value>> {
         self.advance(cx, index, Iteration::step)
@@ -99,7 +97,7 @@ impl Sources {
         index: usize,
         step: impl FnOnce(&mut Iteration, &mut Cx) -> JsResult<Option<Value>>,
     ) -> JsResult<Option<Value>> {
-        let Some(mut iteration) = self.get(index) else { return Ok(None) };
+        let Some(mut iteration) = self.0.get().values().get(index).copied().and_then(resumed) else { return Ok(None) };
         let result = step(&mut iteration, cx);
         if !matches!(result, Ok(Some(_))) {
             self.0.get().fields()[index].set(cx, Value::HOLE);
@@ -109,14 +107,17 @@ impl Sources {
 
     /// <https://tc39.es/ecma262/#sec-iteratorcloseall>
     pub fn close(&self, cx: &mut Cx, mut completion: JsResult<()>) -> JsResult<()> {
-        for iteration in (0..self.len()).rev().filter_map(|index| self.get(index)) {
+        
+        while let Some(state) = self.0.get().pop() {
+            let Some(iteration) = resumed(state) else { continue };
             completion =
                 completion.map_err(|throw| iteration.close_after(cx, throw)).and_then(|()| iteration.close(cx));
         }
-        self.truncate(0);
         completion
     }
 }
+
+fn resumed(state: Value) -> Option<Iteration> { state.present().map(|state| Iteration::resume(state, Value::UNDEFINED)) }
 
 fn idle_helper(cx: &mut Cx, this: Value, method: &str) -> JsResult<Gc<Internal<Helper>>> {
     let helper = require_slots::<Helper>(cx, this, method)?;
@@ -153,6 +154,9 @@ fn next(cx: &mut Cx, this: Value) -> JsResult<Value> {
 #[builtin("return")]
 fn stop(cx: &mut Cx, this: Value) -> JsResult<Value> {
     let helper = idle_helper(cx, this, "Iterator Helper.prototype.return")?;
-    helper.state.set(if helper.state.get() == State::Suspended { State::Running } else { State::Finished });
+    if helper.state.get() == State::Finished {
+        return Ok(step_result(cx, Value::HOLE));
+    }
+    helper.state.set(if helper.state.get() == State::Fresh { State::Finished } else { State::Running });
     finish(cx, &helper, Ok(())).map(|end| step_result(cx, end))
 }

@@ -296,6 +296,9 @@ impl Array {
         if value.is_cell() {
             cx.remember_written(fields);
         }
+        if fields.len() == self.len() as usize {
+            self.header().remove_flags(HOLEY);
+        }
         Ok(())
     }
 
