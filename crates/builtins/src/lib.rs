@@ -63,8 +63,7 @@ const FAMILIES: &[fn(Intrinsic) -> Option<&'static ObjectSpec>] = &[
 ];
 
 fn spec(intrinsic: Intrinsic) -> &'static ObjectSpec {
-    static EMPTY: ObjectSpec = ObjectSpec::plain(&[]);
-    FAMILIES.iter().find_map(|family| family(intrinsic)).unwrap_or(&EMPTY)
+    FAMILIES.iter().find_map(|family| family(intrinsic)).expect("every intrinsic has a family")
 }
 
 /// Runs promise jobs, and whatever waits for their queue to empty, until there are none or one throws.
@@ -77,4 +76,10 @@ pub fn run_jobs(cx: &mut Cx) -> JsResult<()> {
             return Ok(());
         }
     }
+}
+
+#[test]
+fn every_intrinsic_has_one_family() {
+    let is_misfiled = |intrinsic: &&Intrinsic| FAMILIES.iter().filter_map(|family| family(**intrinsic)).count() != 1;
+    assert_eq!(Intrinsic::ALL.iter().find(is_misfiled), None);
 }

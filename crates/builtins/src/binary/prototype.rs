@@ -6,7 +6,7 @@ use super::{ArrayBuffer, TypedArray, search, sort};
 use crate::array::iterator::{Yields, create_array_iterator};
 use crate::array::text::{join_elements, join_for_locale, to_separator};
 use propfan_macros::builtin;
-use propfan_vm::{Cx, Intrinsic, JsResult, JsString, Member, ObjectSpec, Value, WellKnown, key};
+use propfan_vm::{Cx, Intrinsic, JsResult, JsString, Member, ObjectSpec, Value, WellKnown};
 
 pub(super) static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     Member::link("constructor", Intrinsic::TypedArray),

@@ -80,8 +80,6 @@ impl Sources {
         self.0.get().truncate(length);
     }
 
-    
-
     pub fn step(&self, cx: &mut Cx, index: usize) -> JsResult<Option<Value>> {
         self.advance(cx, index, Iteration::step)
     }
@@ -107,7 +105,6 @@ impl Sources {
 
     /// <https://tc39.es/ecma262/#sec-iteratorcloseall>
     pub fn close(&self, cx: &mut Cx, mut completion: JsResult<()>) -> JsResult<()> {
-        
         while let Some(state) = self.0.get().pop() {
             let Some(iteration) = resumed(state) else { continue };
             completion =
@@ -117,7 +114,9 @@ impl Sources {
     }
 }
 
-fn resumed(state: Value) -> Option<Iteration> { state.present().map(|state| Iteration::resume(state, Value::UNDEFINED)) }
+fn resumed(state: Value) -> Option<Iteration> {
+    state.present().map(|state| Iteration::resume(state, Value::UNDEFINED))
+}
 
 fn idle_helper(cx: &mut Cx, this: Value, method: &str) -> JsResult<Gc<Internal<Helper>>> {
     let helper = require_slots::<Helper>(cx, this, method)?;
