@@ -13,14 +13,19 @@ struct Decimal {
 }
 
 impl Decimal {
-    /// Reads Rust's scientific notation.
+    /// The digits and the exponent as they are written, which is right if one digit precedes the point.
     fn read(text: &str) -> Decimal {
         let (digits, exponent) = text.split_once('e').unwrap_or((text, "0"));
         Decimal { digits: digits.replace('.', ""), exponent: exponent.parse().unwrap_or_default() }
     }
 
     fn shortest(x: f64) -> Decimal {
-        Decimal::read(&format!("{:e}", x.abs()))
+        let mut buffer = ryu_js::Buffer::new();
+        let text = buffer.format(x.abs());
+        let Decimal { digits, exponent } = Decimal::read(text);
+        let whole = text.find(['.', 'e']).unwrap_or(text.len());
+        let Some(zeros) = digits.find(|digit| digit != '0') else { return Decimal { digits, exponent } };
+        Decimal { digits: digits.trim_matches('0').into(), exponent: exponent + whole as i32 - zeros as i32 - 1 }
     }
 
     /// Rust rounds a tie to even, and the language rounds it up; only a next digit of 5 can hide which it is.
