@@ -33,7 +33,8 @@ fn change_case(
     general: fn(&str) -> String,
 ) -> JsResult<JsString> {
     let string = this_string(cx, this, method)?;
-    match string.chars(cx) {
+    // A slice of a wide string is wide, though it is most often ASCII.
+    string.chars(cx).with_narrowest(|chars| match chars {
         Chars::Latin1(units) if units.is_ascii() => Ok(match units {
             [unit] => JsString::from_byte(ascii(unit)),
             _ if units.iter().all(|unit| ascii(unit) == *unit) => string,
@@ -42,7 +43,7 @@ fn change_case(
             }),
         }),
         chars => convert_runs(cx, chars, &general),
-    }
+    })
 }
 
 #[builtin("toLowerCase")]
