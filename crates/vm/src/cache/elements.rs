@@ -93,6 +93,14 @@ pub extern "C" fn get_keyed(cx: &mut Cx, target: Value, key: Value, cache: &Prop
     {
         return Ok(value);
     }
+    if cache.access == Access::Has
+        && let Some(array) = target.cast::<ArrayCell>().filter(|array| array.is_dense())
+        && let Some(index @ 0..) = key.as_int32()
+        && array.element(index as u32).is_some()
+    {
+        cache.note(array.flags().into());
+        return Ok(Value::TRUE);
+    }
     get_by_key(cx, target, key, cache)
 }
 
