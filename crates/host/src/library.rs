@@ -16,8 +16,8 @@ macro_rules! sources {
 
 /// What programs may require.
 const PUBLIC: &[(&str, &str)] = sources! {
-    "assert" "buffer" "console" "events" "fs" "fs/promises" "module" "os" "path" "perf_hooks" "process" "timers" "tty"
-    "util"
+    "assert" "async_hooks" "buffer" "console" "crypto" "events" "fs" "fs/promises" "module" "os" "path" "perf_hooks"
+    "process" "stream" "timers" "tty" "url" "util" "v8"
 };
 const INTERNAL: &[(&str, &str)] = sources! { "internal/inspect" "internal/format" "internal/text" };
 

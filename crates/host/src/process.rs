@@ -57,6 +57,9 @@ pub const NATIVES: &[Native] = &[
     ("pid", |js, _| std::process::id().into_js(js)),
     ("system", |js, _| vec![std::env::consts::OS, std::env::consts::ARCH, env!("CARGO_PKG_VERSION")].into_js(js)),
     ("parallelism", |js, _| std::thread::available_parallelism().map_or(1, usize::from).into_js(js)),
+    ("fillRandomly", |js, call| {
+        call.get(0).with_bytes(js, getrandom::fill)?.map_err(|error| js.error(ErrorClass::Error, error)).into_js(js)
+    }),
     ("heapSize", |js, _| js.heap_size().into_js(js)),
     ("isTerminal", |js, call| match call.get(0).as_number() {
         Some(0.0) => std::io::stdin().is_terminal().into_js(js),

@@ -24,6 +24,8 @@ const UNSETTLED_AWAIT: i32 = 13;
 const GLOBALS: &LazyGlobals = &[
     ("console", &["console"]),
     ("process", &["process"]),
+    ("crypto", &["crypto"]),
+    ("url", &["URL"]),
     ("buffer", &["Buffer"]),
     ("perf_hooks", &["performance"]),
     ("internal/text", &["TextEncoder", "TextDecoder"]),

@@ -25,9 +25,13 @@ mod module;
 mod promise;
 mod runtime;
 mod script;
+#[cfg(feature = "serde")]
+mod serde;
 mod value;
 mod watchdog;
 
+#[cfg(feature = "serde")]
+pub use self::serde::Serde;
 pub use context::{Context, Realm};
 pub use convert::{Arguments, FromJs, IntoJs};
 pub use error::{Error, ErrorClass, ErrorKind, Location, Result};

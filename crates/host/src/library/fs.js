@@ -4,7 +4,7 @@ const files = natives("files");
 
 function pathOf(file) {
   if (file === 0) return "/dev/stdin";
-  if (file?.protocol === "file:") return decodeURIComponent(file.pathname);
+  if (file?.protocol === "file:") return builtin("url").fileURLToPath(file);
   return file instanceof Uint8Array ? file.toString() : file;
 }
 

@@ -84,8 +84,7 @@ Module._exposeAsGlobals = (filename) => {
 };
 
 Module.createRequire = (location) => {
-  const text = `${location}`;
-  return requireFor(new Module(text.startsWith("file://") ? decodeURIComponent(text.slice("file://".length)) : text));
+  return requireFor(new Module(location[0] === "/" ? location : builtin("url").fileURLToPath(location)));
 };
 
 Module.builtinModules = natives("introspection").builtinModules();
