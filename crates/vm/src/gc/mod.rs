@@ -293,7 +293,7 @@ impl Cx {
         let Tag { kind, flags, link } = tag.into();
         let words = size_of::<T>() / 8 + extra_words;
         let bumped = if age == Age::Young && words <= MAX_SMALL_WORDS { self.heap.try_bump(words) } else { None };
-        let cell = bumped.unwrap_or_else(|| self.reserve_slowly(age, words));
+        let cell = bumped.unwrap_or_else(|| self.reserve_for_link(age, words, if kind.is_object() { link } else { 0 }));
         let flags = if age == Age::Young { flags | Header::YOUNG } else { flags };
         // SAFETY: a header is any eight bytes, and the cell has room for a `T`.
         unsafe {
@@ -301,6 +301,16 @@ impl Cx {
             cell.as_ptr::<T>().write(make(header));
             Gc::from_address(cell.address())
         }
+    }
+
+    /// The caller may have nothing left of the new object's shape but its id, which the stack scan does not recognize.
+    #[cold]
+    #[inline(never)]
+    fn reserve_for_link(&mut self, age: Age, words: usize, shape_id: u32) -> RawCell {
+        let shape = std::hint::black_box(self.heap.address_of(shape_id));
+        let cell = self.reserve_slowly(age, words);
+        std::hint::black_box(shape);
+        cell
     }
 
     /// Allocates a `T` followed by `count` slots that hold `fill`.
