@@ -12,6 +12,7 @@ use crate::{
 use propfan_heap::{Collection, Heap, Mapping, RawCell, Roots, Survivors, Tracer};
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
@@ -104,6 +105,8 @@ pub struct Cx {
     pub(crate) jobs: Jobs,
     no_detached_buffers: Root<Option<Watch>>,
     states: FxHashMap<TypeId, Box<dyn State>>,
+    /// The state that was last asked for; at first a type that is none.
+    last_state: (TypeId, NonNull<()>),
     interrupter: Interrupter,
     stack: Mapping,
     native_base: usize,
@@ -146,6 +149,7 @@ impl Cx {
             jobs: Jobs::default(),
             no_detached_buffers: Root::default(),
             states: FxHashMap::default(),
+            last_state: (TypeId::of::<()>(), NonNull::dangling()),
             interrupter: Interrupter(Arc::new(Requests { termination: 0.into(), limit_address: Mutex::new(0) })),
             stack,
             native_base: 0,
@@ -206,8 +210,17 @@ impl Cx {
     /// The runtime's one `T`, made on first use.
     #[inline]
     pub fn state<T: State + Default>(&mut self) -> &mut T {
-        let state: &mut dyn Any = &mut **self.states.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
-        state.downcast_mut().expect("the key is the type")
+        if self.last_state.0 != TypeId::of::<T>() {
+            self.find_state::<T>();
+        }
+        // SAFETY: the pointer is to the boxed state of this type, which lasts as long as the context that is borrowed.
+        unsafe { self.last_state.1.cast().as_mut() }
+    }
+
+    #[inline(never)]
+    fn find_state<T: State + Default>(&mut self) {
+        let state = self.states.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
+        self.last_state = (TypeId::of::<T>(), NonNull::from(&mut **state).cast());
     }
 
     pub fn interrupter(&self) -> Interrupter {

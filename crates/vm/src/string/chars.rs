@@ -200,17 +200,18 @@ impl StringBuilder {
         self.too_long = false;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, chars: Chars<'_>) {
-        if self.len() + chars.len() > JsString::MAX_LENGTH {
-            self.too_long = true;
-            return;
-        }
         match chars {
+            _ if self.len() + chars.len() > JsString::MAX_LENGTH => self.too_long = true,
             Chars::Latin1(units) if self.wide.is_empty() => self.narrow.extend_from_slice(units),
-            Chars::Latin1(units) => self.wide.extend(units.iter().map(|&unit| u16::from(unit))),
+            Chars::Latin1(units) => self.push_widened(units),
             Chars::Utf16(units) => self.push_utf16(units),
         }
+    }
+
+    fn push_widened(&mut self, units: &[u8]) {
+        self.wide.extend(units.iter().map(|&unit| u16::from(unit)));
     }
 
     fn push_utf16(&mut self, units: &[u16]) {
