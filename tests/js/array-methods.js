@@ -40,3 +40,9 @@ class Tagged extends Array {}
 assert(Tagged.of(1, 2).map(x => x).concat([3]).slice(1) instanceof Tagged);
 assert.throws(() => [].reduce((a, b) => a + b), TypeError);
 assert.throws(() => Object.freeze([1]).push(2), TypeError);
+
+function tail(first) {
+  first = "changed";
+  return Array.prototype.slice.call(arguments, 0, 2);
+}
+assert.deepStrictEqual([tail(1, 2, 3), [].slice.call({ 0: "a", 1: "b", length: 2 }, 1)], [["changed", 2], ["b"]]);

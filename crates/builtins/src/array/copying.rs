@@ -4,6 +4,7 @@ use super::elements::{ArrayLike, create_element, dense_range, relative_range, sa
 use super::mutating::splice_arguments;
 use super::searching::absolute_index;
 use propfan_macros::builtin;
+use propfan_vm::element_flags::HOLEY;
 use propfan_vm::{Array, ArrayCell, Cx, JsResult, Object, Value, key};
 use std::ops::Range;
 
@@ -11,6 +12,14 @@ use std::ops::Range;
 pub fn copy_range(cx: &mut Cx, array: ArrayLike, range: Range<u64>) -> JsResult<Object> {
     if let Some(simple) = array.simple(cx).filter(|simple| simple.has_default_species(cx)) {
         return Ok(Array::from_values(cx, &simple.values()[dense_range(range)]).object());
+    }
+    // An `arguments` object, most often. What is not an array has no species.
+    if let Some(elements) = array.object.elements().filter(|elements| !elements.has(HOLEY))
+        && array.object.exotic().is_none()
+        && array.object.cast::<ArrayCell>().is_none()
+        && let Some(values) = elements.values().get(dense_range(range.clone()))
+    {
+        return Ok(Array::from_values(cx, values).object());
     }
     let count = range.end - range.start;
     let result = array.object.array_species_create(cx, count)?;
