@@ -70,7 +70,8 @@ impl Key {
             {
                 value = (number + 0.0).into();
             }
-            ((value.bits() ^ value.bits() >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
+            let mix = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            (mix(mix(value.bits())) >> 32) as u32
         };
         Some(Key { value, hash })
     }
