@@ -72,6 +72,8 @@ pub struct Handler {
     pub start: Label,
     pub end: Label,
     pub target: Label,
+    /// The index of the handler that covers this one's whole range, if any does.
+    pub outer: Option<u32>,
 }
 
 #[derive(Debug)]
@@ -81,7 +83,7 @@ pub struct Bytecode {
     /// Each list is its length, as `Src::constant(length)`, followed by its items.
     pub lists: Box<[Src]>,
     pub jump_tables: Box<[Box<[Label]>]>,
-    /// Inner handlers come first.
+    /// In the order of their ends, so inner handlers come first.
     pub handlers: Box<[Handler]>,
     pub caches: Box<[CacheInfo]>,
     /// What `NewClosure` makes closures of.
@@ -148,9 +150,9 @@ impl Bytecode {
     }
 
     pub fn handler_at(&self, offset: Label) -> Option<Label> {
-        self.handlers
-            .iter()
-            .find(|handler| (handler.start..handler.end).contains(&offset))
+        let next_to_end = self.handlers.get(self.handlers.partition_point(|handler| handler.end <= offset));
+        std::iter::successors(next_to_end, |handler| Some(&self.handlers[handler.outer? as usize]))
+            .find(|handler| handler.start <= offset)
             .map(|handler| handler.target)
     }
 }

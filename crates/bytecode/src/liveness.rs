@@ -63,6 +63,8 @@ const MAX_BLOCK_LENGTH: usize = 16;
 struct Block {
     start: Label,
     handler: Option<Label>,
+    /// The block of the header that this one jumps back to.
+    header: Option<usize>,
     live_in: Arc<RegisterSet>,
 }
 
@@ -74,8 +76,7 @@ pub struct Liveness<'b> {
 impl<'b> Liveness<'b> {
     pub fn new(bytecode: &'b Bytecode) -> Self {
         let mut liveness = Liveness { bytecode, blocks: find_blocks(bytecode) };
-        let has_loops = bytecode.instructions().any(|(_, instruction)| matches!(instruction, Instruction::Loop { .. }));
-        // All other edges lead forwards, so each pass settles one more level of loops.
+        let has_loops = liveness.blocks.iter().any(|block| block.header.is_some());
         while liveness.propagate() && has_loops {}
         liveness
     }
@@ -87,15 +88,25 @@ impl<'b> Liveness<'b> {
         if block.start == offset { RegisterSet::clone(&block.live_in) } else { self.walk_back(index, offset) }
     }
 
+    /// One pass backwards, which is all that code without loops needs.
     fn propagate(&mut self) -> bool {
         let mut changed = false;
         for index in (0..self.blocks.len()).rev() {
-            let live = self.walk_back(index, self.blocks[index].start);
-            if live != *self.blocks[index].live_in {
-                let next = self.blocks.get(index + 1).map(|next| &next.live_in).filter(|next| ***next == live);
-                self.blocks[index].live_in = next.cloned().unwrap_or_else(|| Arc::new(live));
-                changed = true;
+            // Most loops are left at their start, so this spares a pass for each level of nesting.
+            if let Some(header) = self.blocks[index].header {
+                changed |= self.update((header + 1).min(index)) | self.update(header);
             }
+            changed |= self.update(index);
+        }
+        changed
+    }
+
+    fn update(&mut self, index: usize) -> bool {
+        let live = self.walk_back(index, self.blocks[index].start);
+        let changed = live != *self.blocks[index].live_in;
+        if changed {
+            let next = self.blocks.get(index + 1).map(|next| &next.live_in).filter(|next| ***next == live);
+            self.blocks[index].live_in = next.cloned().unwrap_or_else(|| Arc::new(live));
         }
         changed
     }
@@ -142,10 +153,13 @@ impl<'b> Liveness<'b> {
 
 /// A block is entered only at its start and has one handler; it may be left anywhere.
 fn find_blocks(bytecode: &Bytecode) -> Vec<Block> {
-    let mut starts = Vec::new();
+    let (mut starts, mut back_edges) = (Vec::new(), Vec::new());
     for (index, (offset, instruction)) in bytecode.instructions().enumerate() {
         if index % MAX_BLOCK_LENGTH == 0 {
             starts.push(offset);
+        }
+        if let Instruction::Loop { header } = instruction {
+            back_edges.push([offset, header]);
         }
         bytecode.for_each_target(instruction, |target| starts.push(target));
     }
@@ -153,11 +167,11 @@ fn find_blocks(bytecode: &Bytecode) -> Vec<Block> {
     starts.sort_unstable();
     starts.dedup();
     let empty = Arc::new(RegisterSet::default());
-    let mut blocks: Vec<_> =
-        starts.iter().map(|&start| Block { start, handler: None, live_in: empty.clone() }).collect();
-    for handler in bytecode.handlers.iter().rev() {
-        let [start, end] = [handler.start, handler.end].map(|edge| starts.partition_point(|&start| start < edge));
-        blocks[start..end].iter_mut().for_each(|block| block.handler = Some(handler.target));
+    let block = |&start| Block { start, handler: bytecode.handler_at(start), header: None, live_in: empty.clone() };
+    let mut blocks: Vec<_> = starts.iter().map(block).collect();
+    for edge in back_edges {
+        let [latch, header] = edge.map(|offset| starts.partition_point(|&start| start <= offset) - 1);
+        blocks[latch].header = Some(header);
     }
     blocks
 }

@@ -21,7 +21,7 @@ impl Display for Bytecode {
         for (offset, instruction) in self.instructions() {
             writeln!(f, "{:>4}  {}", offset.0, self.describe(instruction))?;
         }
-        for Handler { start, end, target } in &self.handlers {
+        for Handler { start, end, target, .. } in &self.handlers {
             writeln!(f, "handler @{}..@{} -> @{}", start.0, end.0, target.0)?;
         }
         Ok(())

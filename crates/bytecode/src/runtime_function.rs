@@ -161,7 +161,9 @@ enum_operand! {
         /// The subject is the constructor.
         ClassCall,
         SuperCalledTwice,
+        /// These two are errors of the caller's realm.
         DerivedResult,
+        SuperNotCalled,
         /// The subject is the value.
         Destructure,
         IteratorResult,

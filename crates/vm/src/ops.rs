@@ -6,6 +6,9 @@ use crate::operators::number_binary;
 use crate::{Array, ArrayCell, Cx, Frame, JsResult, Object, Throw, Value, string};
 use propfan_bytecode::{BinaryOp, CompareOp, UnaryOp};
 
+pub(crate) const THIS_BEFORE_SUPER: &str =
+    "Must call super constructor in derived class before accessing 'this' or returning from derived constructor";
+
 #[inline(always)]
 fn note_overflow(hint: &Hint, operands: u8, result: Value) -> Value {
     if operands == Hint::INT32 && !result.is_int32() {
@@ -55,7 +58,7 @@ pub extern "C" fn instance_of(cx: &mut Cx, value: Value, constructor: Value, sit
 #[cold]
 pub fn uninitialized(cx: &mut Cx, name: Value) -> Throw {
     if name == string!("this").into() {
-        return cx.reference_error("Must call super constructor in derived class before accessing 'this' or returning from derived constructor");
+        return cx.reference_error(THIS_BEFORE_SUPER);
     }
     cx.reference_error(format_args!("Cannot access '{}' before initialization", name.describe(cx)))
 }

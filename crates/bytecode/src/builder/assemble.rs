@@ -67,10 +67,11 @@ impl Builder {
             located().for_each(|instruction| instruction.encode(&mut wide));
             Code::Wide(wide.into())
         };
-        let handler = |&Handler { start, end, target }| Handler {
+        let handler = |&Handler { start, end, target, outer }| Handler {
             start: locate(start),
             end: locate(end),
             target: locate(target),
+            outer,
         };
         let bytecode = Bytecode {
             code,

@@ -42,6 +42,7 @@ pub struct OpenTry {
     start: Label,
     facts: u64,
     outer_can_throw: bool,
+    outermost_handlers: usize,
 }
 
 #[derive(Default)]
@@ -62,6 +63,8 @@ pub struct Builder {
     lists: Vec<Src>,
     jump_tables: Vec<Vec<Label>>,
     handlers: Vec<Handler>,
+    /// The indices of the handlers that no other covers so far.
+    outermost_handlers: Vec<usize>,
     caches: Vec<CacheInfo>,
     call_slots: u32,
     hint_slots: u32,
@@ -74,12 +77,22 @@ pub struct Builder {
 
 impl Builder {
     pub fn new() -> Self {
-        Builder {
-            code: Vec::with_capacity(64),
-            lists: vec![Src::constant(0)],
-            assignable: vec![false; Reg::FIXED],
+        // Room for most functions, which then never grow a table.
+        const ROOM: usize = 48;
+        let mut builder = Builder {
+            code: Vec::with_capacity(2 * ROOM),
+            labels: Vec::with_capacity(ROOM),
+            positions: Vec::with_capacity(ROOM),
+            constants: Vec::with_capacity(ROOM / 2),
+            constant_indices: FxHashMap::with_capacity_and_hasher(ROOM / 2, Default::default()),
+            lists: Vec::with_capacity(ROOM),
+            caches: Vec::with_capacity(ROOM / 2),
+            assignable: Vec::with_capacity(ROOM),
             ..Builder::default()
-        }
+        };
+        builder.lists.push(Src::constant(0));
+        builder.assignable.resize(Reg::FIXED, false);
+        builder
     }
 
     pub fn temporary(&mut self) -> Reg {
@@ -251,7 +264,12 @@ impl Builder {
     }
 
     pub fn begin_try(&mut self) -> OpenTry {
-        OpenTry { start: self.here(), facts: self.facts, outer_can_throw: std::mem::take(&mut self.can_throw) }
+        OpenTry {
+            start: self.here(),
+            facts: self.facts,
+            outer_can_throw: std::mem::take(&mut self.can_throw),
+            outermost_handlers: self.outermost_handlers.len(),
+        }
     }
 
     /// Gives the label for [`Builder::catch`], unless nothing since `begin_try` can throw.
@@ -259,7 +277,11 @@ impl Builder {
         std::mem::replace(&mut self.can_throw, open.outer_can_throw).then(|| {
             let (end, target) = (self.here(), self.label());
             self.reach(target, open.facts);
-            self.handlers.push(Handler { start: open.start, end, target });
+            let index = self.handlers.len();
+            for inner in self.outermost_handlers.splice(open.outermost_handlers.., [index]) {
+                self.handlers[inner].outer = Some(index as u32);
+            }
+            self.handlers.push(Handler { start: open.start, end, target, outer: None });
             target
         })
     }

@@ -11,7 +11,7 @@ use super::scopes::starts_undefined;
 use super::variables::{Binding, Home};
 use super::{Dest, Generator, Job};
 use crate::template::FunctionName;
-use crate::{Access, Fault, FunctionTemplate, Instruction, MethodRole, Predicate, Reg, RuntimeFunction, Src};
+use crate::{Fault, FunctionTemplate, Instruction, MethodRole, Predicate, Reg, RuntimeFunction, Src};
 
 /// The name that an anonymous function takes from where it stands.
 #[derive(Clone, Copy)]
@@ -103,7 +103,10 @@ impl<'a> Generator<'_, 'a> {
         let location = self.scopes.locate(this, code.body.scope.unwrap_or(code.scope));
         let (name, kind, dynamic) = (Name::THIS, VarKind::DerivedThis, Default::default());
         let this = Resolution { name, dynamic, location, kind, assigned: false, check_initialized: true };
-        let value = self.load_static(&this, Access::Get, Dest::Any);
+        let value = self.read(self.home(&this).expect("`this` is no global"), true, Dest::Any);
+        if self.needs_check(&this) {
+            self.code.raise_if(Predicate::Hole, value, true, Fault::SuperNotCalled, None);
+        }
         self.code.emit(Instruction::Return { value });
     }
 

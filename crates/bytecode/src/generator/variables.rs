@@ -172,7 +172,7 @@ impl Generator<'_, '_> {
         self.checked.iter().position(|&known| Some(known) == identity).map_or(0, |index| 1 << index)
     }
 
-    fn needs_check(&self, variable: &Resolution) -> bool {
+    pub(super) fn needs_check(&self, variable: &Resolution) -> bool {
         variable.check_initialized && self.code.facts & self.fact(self.identity(variable)) == 0
     }
 

@@ -2,6 +2,7 @@
 
 use propfan_bytecode::Fault;
 
+use crate::ops::THIS_BEFORE_SUPER;
 use crate::{Cx, Intrinsic, JsResult, Value};
 
 pub fn new_error(cx: &mut Cx, fault: Value, subject: Value) -> JsResult<Value> {
@@ -15,6 +16,7 @@ pub fn new_error(cx: &mut Cx, fault: Value, subject: Value) -> JsResult<Value> {
         Fault::ClassCall => format!("Class constructor {} cannot be invoked without 'new'", class()),
         Fault::SuperCalledTwice => "Super constructor may only be called once".into(),
         Fault::DerivedResult => "Derived constructors may only return object or undefined".into(),
+        Fault::SuperNotCalled => THIS_BEFORE_SUPER.into(),
         Fault::Destructure => format!("Cannot destructure '{subject}' as it is {subject}."),
         Fault::IteratorResult => format!("Iterator result {subject} is not an object"),
         Fault::IteratorHasNoThrow => "The iterator does not provide a 'throw' method".into(),
@@ -25,8 +27,12 @@ pub fn new_error(cx: &mut Cx, fault: Value, subject: Value) -> JsResult<Value> {
         Fault::PrivateInPrimitive => format!("Cannot use 'in' operator to search for a private name in {subject}"),
     };
     let prototype = match fault {
-        Fault::AssignToCall | Fault::DeleteSuper | Fault::SuperCalledTwice => Intrinsic::ReferenceErrorPrototype,
+        Fault::AssignToCall | Fault::DeleteSuper | Fault::SuperCalledTwice | Fault::SuperNotCalled => {
+            Intrinsic::ReferenceErrorPrototype
+        }
         _ => Intrinsic::TypeErrorPrototype,
     };
-    Ok(cx.new_error(prototype, &message).into())
+    let caller = cx.frames().nth(1).filter(|_| matches!(fault, Fault::DerivedResult | Fault::SuperNotCalled));
+    let realm = caller.and_then(|caller| caller.callee().own_realm()).unwrap_or_else(|| cx.realm());
+    cx.in_realm(realm, |cx| Ok(cx.new_error(prototype, &message).into()))
 }
