@@ -149,8 +149,8 @@ impl Blocks {
     #[inline(always)]
     pub fn state_of(&self, word: u64) -> State {
         let offset = word.wrapping_sub(self.base);
-        // SAFETY: the table has an entry for each block below the frontier.
         if offset < self.frontier_bytes {
+            // SAFETY: the table has an entry for each block below the frontier.
             unsafe { *self.states.add(offset as usize / BLOCK_BYTES) }
         } else {
             State::Free

@@ -89,10 +89,14 @@ pub const NATIVES: &[Native] = &[
     ("receiveBroadcast", receive_broadcast),
     ("report", |js, call| {
         let report = call.get(0).to_string(js)?;
-        with_reports(js, |reports| reports.push_back(report)).into_js(js)
+        with_reports(js, |reports| reports.push_back(report));
+        Ok(Value::UNDEFINED)
     }),
     ("getReport", |js, _| with_reports(js, VecDeque::pop_front).map_or(Ok(Value::NULL), |report| report.into_js(js))),
-    ("sleep", |js, call| std::thread::sleep(Duration::from_millis(call.get(0).to_number(js)? as u64)).into_js(js)),
+    ("sleep", |js, call| {
+        std::thread::sleep(Duration::from_millis(call.get(0).to_number(js)? as u64));
+        Ok(Value::UNDEFINED)
+    }),
     ("leaving", |_, _| Ok(Value::UNDEFINED)),
     ("monotonicNow", |_, _| {
         static START: LazyLock<Instant> = LazyLock::new(Instant::now);
