@@ -34,7 +34,9 @@ fn or_unreadable<T>(path: &Path, outcome: io::Result<T>) -> T {
 /// The canonical path of a file that can be read.
 fn readable(path: &Path) -> std::path::PathBuf {
     let check = |file: File| if file.metadata()?.is_dir() { Err(ErrorKind::IsADirectory.into()) } else { Ok(()) };
-    or_unreadable(path, File::open(path).and_then(check).and_then(|()| path.canonicalize()))
+    or_unreadable(path, File::open(path).and_then(check));
+    // A pipe, as in `propfan <(generate)`, has no other name.
+    path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
 /// Ends the process after `limit`, whether it is running script or waiting.
@@ -59,6 +61,11 @@ fn main() {
     // A program whose reader has gone, as in `propfan app.js | head`, ends quietly.
     // SAFETY: this installs no handler, and no other thread runs yet.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        output::flush();
+        report_panic(panic);
+    }));
     let command = CommandLine::parse(lexopt::Parser::from_env())
         .unwrap_or_else(|error| fail(BAD_INPUT, format_args!("{error} (see propfan --help)")));
     let mut js = start(&command).unwrap_or_else(|error| fail(1, format_args!("cannot start: {error}")));

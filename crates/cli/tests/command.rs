@@ -84,6 +84,8 @@ fn an_uncaught_error_shows_its_line_and_stack() {
         .complains("TypeError: no\n")
         .mentions("a.js:2:9\n  throw new TypeError('no');\n        ^\n    at fail (");
     run(&["-e", "function Own(m) { this.message = m } throw new Own('why')"]).prints(1, "").complains("Own: why\n");
+    run(&["-e", "1;require('nowhere')"]).complains("Error: Cannot find module 'nowhere'").mentions("\n[eval]:1:3\n");
+    run(&["-e", "throw new Error('a', { cause: { code: 1 } })"]).mentions("Caused by: { code: 1 }\n");
     run(&["-e", "throw 42"]).prints(1, "").complains("Uncaught 42\n");
     run(&["-e", "(function f() { f() })()"]).prints(1, "").complains("RangeError: Maximum call stack size exceeded");
 }

@@ -1,10 +1,8 @@
 //! Telling the user about an error that nothing caught.
 
-use std::fmt::Write;
+use propfan::{Context, Error, FromJs, Location, Result, Value};
 
-use propfan::{Context, Error, Location};
-
-use crate::output;
+use crate::{library, output};
 
 /// Of a longer line, this many characters are shown on each side of the caret.
 const REACH: usize = 80;
@@ -23,18 +21,34 @@ fn excerpt(location: &Location) -> String {
     format!("{file}:{line}:{column}\n{before}{after}\n{indent}^\n")
 }
 
-fn stack_of(js: &mut Context, error: &Error) -> Option<String> {
-    let stack = error.value().filter(|thrown| thrown.is_object())?.get(js, "stack").ok()?;
-    stack.is_string().then(|| stack.to_string(js).ok())?
+/// Where the error came from in the program, rather than in the built-in modules.
+fn place_of(js: &mut Context, error: &Error) -> Option<Location> {
+    let frames = error.value().and_then(|thrown| thrown.stack_trace(js).ok()).unwrap_or_default();
+    error.location().into_iter().chain(frames).find(|location| !location.file.starts_with("node:"))
+}
+
+fn inspect(js: &mut Context, value: &Value) -> Result<String> {
+    library::load(js, "internal/inspect")?.call(js, &Value::UNDEFINED, std::slice::from_ref(value))?.to_string(js)
+}
+
+/// The stack, without the module loader's frames, and any cause; or else the object's contents.
+fn details(js: &mut Context, thrown: &Value) -> Result<String> {
+    let Some(stack) = thrown.get(js, "stack").and_then(|stack| Option::<String>::from_js(js, stack))? else {
+        return Ok(inspect(js, thrown)? + "\n");
+    };
+    let frames = stack.lines().filter(|line| line.starts_with("    at ") && !line.contains("node:module:"));
+    let mut text: String = frames.flat_map(|frame| [frame, "\n"]).collect();
+    let cause = thrown.get(js, "cause")?;
+    if !cause.is_undefined() {
+        text += &format!("Caused by: {}\n", inspect(js, &cause)?);
+    }
+    Ok(text)
 }
 
 /// Writes the error's name and message, the source line with a caret, and the stack to standard error.
 pub fn report(js: &mut Context, error: &Error) {
     let mut text = if error.value().is_some() { format!("{error}\n") } else { format!("propfan: {error}\n") };
-    text.extend(error.location().as_ref().map(excerpt));
-    let stack = stack_of(js, error).unwrap_or_default();
-    if let Some(frames) = stack.find("\n    at ") {
-        let _ = writeln!(text, "{}", &stack[frames + 1..]);
-    }
+    text.extend(place_of(js, error).as_ref().map(excerpt));
+    text.extend(error.value().filter(|thrown| thrown.is_object()).and_then(|thrown| details(js, thrown).ok()));
     output::write_err(text.as_bytes());
 }

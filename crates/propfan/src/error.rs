@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use propfan_vm::{self as vm, Cx, Intrinsic, PropertyKey, SourceSite, Termination, Throw, key};
+use propfan_vm::{self as vm, Cx, Intrinsic, PropertyKey, SourceSite, StackTrace, Termination, Throw, key};
 
 use crate::{Context, Value};
 
@@ -129,6 +129,17 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl Value {
+    /// The calls in which an error object was made, innermost first. Any other value has none.
+    pub fn stack_trace(&self, js: &mut Context) -> Result<Vec<Location>> {
+        js.run(|cx| {
+            let frames =
+                self.raw(cx)?.as_object().and_then(vm::Object::stack_trace).into_iter().flat_map(StackTrace::frames);
+            Ok(frames.filter_map(|frame| frame.source_site()).map(|site| Location::new(&site)).collect())
+        })
+    }
+}
 
 impl Context {
     /// A new error object, for a host function to return.

@@ -172,6 +172,10 @@ class Inspector {
         const shown = () => (state === "pending" ? "<pending>" : (state === "rejected" ? "<rejected> " : "") + this.showNested(value));
         return { label: label(tag), contents: () => [shown()] };
       }
+      case "ArrayBuffer":
+        return { label: label(tag), contents: () => [`byteLength: ${object.byteLength}`] };
+      case "Arguments":
+        return { label: "[Arguments] " };
       case "Date":
         return { base: Date.prototype.toJSON.call(object) ?? "Invalid Date" };
       case "RegExp":
