@@ -105,6 +105,7 @@ impl Bytecode {
     pub const MAX_LITERAL_KEYS: usize = 128;
 
     /// The length of the code in words.
+    #[inline]
     pub fn words(&self) -> u32 {
         match &self.code {
             Code::Narrow(code) => code.len() as u32,
@@ -137,6 +138,7 @@ impl Bytecode {
         &self.lists[start + 1..][..length]
     }
 
+    #[inline]
     pub fn def_list(&self, DefList(start): DefList) -> impl ExactSizeIterator<Item = Reg> {
         self.list(List(start)).iter().map(|item| match item.place() {
             Place::Reg(reg) => reg,
