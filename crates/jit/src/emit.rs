@@ -1,0 +1,350 @@
+//! The sequences that both compilers emit: type tests, frames, allocation and the write barrier.
+
+use crate::helpers;
+use crate::layout::*;
+use crate::stubs::Stubs;
+use propfan_asm::{AluOp, Assembly, Cond, Fpr, Gpr, Label, Masm, Mem, Operand, Width::*, abi};
+use propfan_bytecode::{BinaryOp, CompareOp, Predicate, Reg};
+use propfan_heap::Header;
+use propfan_vm::element_flags::{ANY, INT32, READ_ONLY};
+use propfan_vm::{Cx, Frame, Kind, Value, ops};
+
+type Deferred = Box<dyn FnOnce(&mut Emitter)>;
+
+pub struct Emitter {
+    masm: Masm,
+    pub stubs: Stubs,
+    /// Slow paths, which go after all the code that usually runs.
+    deferred: Vec<(Label, Deferred)>,
+}
+
+impl std::ops::Deref for Emitter {
+    type Target = Masm;
+
+    fn deref(&self) -> &Masm {
+        &self.masm
+    }
+}
+
+impl std::ops::DerefMut for Emitter {
+    fn deref_mut(&mut self) -> &mut Masm {
+        &mut self.masm
+    }
+}
+
+pub fn int_condition(op: CompareOp) -> Cond {
+    match op {
+        CompareOp::Less => Cond::Lt,
+        CompareOp::LessEqual => Cond::Le,
+        CompareOp::Greater => Cond::Gt,
+        CompareOp::GreaterEqual => Cond::Ge,
+        CompareOp::Equal | CompareOp::StrictEqual => Cond::Eq,
+    }
+}
+
+/// The machine operation of an operator that truncates its operands.
+pub fn bitwise_op(op: BinaryOp) -> Option<AluOp> {
+    match op {
+        BinaryOp::BitAnd => Some(AluOp::And),
+        BinaryOp::BitOr => Some(AluOp::Or),
+        BinaryOp::BitXor => Some(AluOp::Xor),
+        BinaryOp::Shl => Some(AluOp::Shl),
+        BinaryOp::Sar => Some(AluOp::Sar),
+        BinaryOp::Shr => Some(AluOp::Shr),
+        BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::Mod | BinaryOp::Pow => None,
+    }
+}
+
+impl Emitter {
+    pub fn new(stubs: Stubs) -> Emitter {
+        Emitter { masm: Masm::new(), stubs, deferred: Vec::new() }
+    }
+
+    /// A label for code that is emitted at the end.
+    pub fn defer(&mut self, emit: impl FnOnce(&mut Emitter) + 'static) -> Label {
+        let label = self.new_label();
+        self.deferred.push((label, Box::new(emit)));
+        label
+    }
+
+    pub fn finish(mut self) -> Assembly {
+        while let Some((label, emit)) = self.deferred.pop() {
+            self.bind(label);
+            emit(&mut self);
+        }
+        self.masm.finish()
+    }
+
+    pub fn branch_if(
+        &mut self,
+        when: bool,
+        width: propfan_asm::Width,
+        cond: Cond,
+        lhs: impl Into<Operand>,
+        rhs: impl Into<Operand>,
+        target: Label,
+    ) {
+        self.branch(width, if when { cond } else { cond.invert() }, lhs, rhs, target);
+    }
+
+    pub fn branch_cell(&mut self, value: Gpr, when: bool, target: Label) {
+        self.branch_test(W64, when, value, NOT_CELL_MASK, target);
+    }
+
+    pub fn branch_int32(&mut self, value: Gpr, when: bool, target: Label) {
+        self.branch_if(when, W64, Cond::AboveEq, value, TAG, target);
+    }
+
+    /// Jumps if "the value is a cell whose kind compares so" is `when`.
+    pub fn branch_kind(&mut self, value: Gpr, cond: Cond, kind: Kind, when: bool, target: Label) {
+        let skip = self.new_label();
+        self.branch_cell(value, false, if when { skip } else { target });
+        self.branch_if(when, W8, cond, Mem::at(value, KIND), kind as i32, target);
+        self.bind(skip);
+    }
+
+    pub fn branch_predicate(&mut self, predicate: Predicate, value: Gpr, temp: Gpr, when: bool, target: Label) {
+        let skip = self.new_label();
+        let (yes, no) = if when { (target, skip) } else { (skip, target) };
+        let is = |e: &mut Self, value: Gpr, constant: Value| {
+            e.branch_if(when, W64, Cond::Eq, value, constant.bits(), target)
+        };
+        match predicate {
+            Predicate::Undefined => is(self, value, Value::UNDEFINED),
+            Predicate::Null => is(self, value, Value::NULL),
+            Predicate::Hole => is(self, value, Value::HOLE),
+            Predicate::Nullish => {
+                self.alu(W64, AluOp::And, temp, value, !Value::UNDEFINED_BIT);
+                is(self, temp, Value::NULL);
+            }
+            Predicate::Boolean => {
+                self.alu(W64, AluOp::Or, temp, value, 1);
+                is(self, temp, Value::TRUE);
+            }
+            Predicate::Number => self.branch_test(W64, !when, value, TAG, target),
+            Predicate::Object => self.branch_kind(value, Cond::AboveEq, Kind::FIRST_OBJECT, when, target),
+            Predicate::Callable => self.branch_kind(value, Cond::AboveEq, Kind::FIRST_CALLABLE, when, target),
+            Predicate::String => self.branch_kind(value, Cond::BelowEq, Kind::LAST_STRING, when, target),
+            Predicate::Symbol => self.branch_kind(value, Cond::Eq, Kind::Symbol, when, target),
+            Predicate::BigInt => self.branch_kind(value, Cond::Eq, Kind::BigInt, when, target),
+            Predicate::TypeofObject => {
+                self.branch(W64, Cond::Eq, value, Value::NULL.bits(), yes);
+                self.branch_kind(value, Cond::AboveEq, Kind::FIRST_OBJECT, false, no);
+                self.branch_if(when, W8, Cond::Below, Mem::at(value, KIND), Kind::FIRST_CALLABLE as i32, target);
+            }
+            Predicate::Truthy => self.branch_truthy(value, temp, yes, no, when),
+        }
+        self.bind(skip);
+    }
+
+    fn branch_truthy(&mut self, value: Gpr, temp: Gpr, yes: Label, no: Label, when: bool) {
+        let by_helper = self.defer(move |e| {
+            e.preserving_call(function!(ops::is_truthy), &[value.into()], Some(temp));
+            e.branch(W32, Cond::Eq, temp, Value::TRUE.bits(), yes);
+            e.jump(no);
+        });
+        let number = self.defer(move |e| {
+            e.branch_int32(value, false, by_helper);
+            e.branch(W32, Cond::Ne, value, 0, yes);
+            e.jump(no);
+        });
+        let primitive = self.defer(move |e| {
+            e.branch(W8, Cond::Above, Mem::at(value, KIND), Kind::LAST_STRING as i32, by_helper);
+            e.branch(W32, Cond::Ne, Mem::at(value, STRING_LENGTH), 0, yes);
+            e.jump(no);
+        });
+        self.branch(W64, Cond::Eq, value, Value::TRUE.bits(), yes);
+        self.branch(W64, Cond::BelowEq, value, Value::HOLE.bits(), no);
+        self.branch_cell(value, false, number);
+        self.branch(W8, Cond::Below, Mem::at(value, KIND), Kind::FIRST_OBJECT as i32, primitive);
+        if when {
+            self.jump(yes);
+        }
+    }
+
+    /// Decides `===` where the bits tell, and otherwise goes to `unknown`.
+    pub fn branch_strictly_equal(
+        &mut self,
+        (left, right, temp): (Gpr, Gpr, Gpr),
+        yes: Label,
+        no: Label,
+        unknown: Label,
+    ) {
+        let (numbers, different) = (self.new_label(), self.new_label());
+        self.alu(W64, AluOp::Or, temp, left, right);
+        self.branch_test(W64, false, temp, TAG, numbers);
+        self.branch(W64, Cond::Eq, left, right, yes);
+        self.branch_cell(temp, false, no);
+        self.branch(W8, Cond::Above, Mem::at(left, KIND), Kind::BigInt as i32, no);
+        self.branch(W8, Cond::Above, Mem::at(left, KIND), Kind::LAST_STRING as i32, unknown);
+        self.load(W8, temp, Mem::at(left, FLAGS));
+        self.branch(W8, Cond::Above, Mem::at(right, KIND), Kind::LAST_STRING as i32, no);
+        self.branch_test(W8, true, temp, i32::from(propfan_vm::string::ATOM), different);
+        self.branch_test(W8, false, Mem::at(right, FLAGS), i32::from(propfan_vm::string::ATOM), no);
+        self.bind(different);
+        self.load(W32, temp, Mem::at(left, STRING_LENGTH));
+        self.branch(W32, Cond::Ne, temp, Mem::at(right, STRING_LENGTH), no);
+        self.jump(unknown);
+        self.bind(numbers);
+        self.branch_test(W64, true, left, TAG, no);
+        self.branch_test(W64, true, right, TAG, no);
+        self.alu(W64, AluOp::And, temp, left, right);
+        self.branch_int32(temp, false, unknown);
+        self.branch(W32, Cond::Eq, left, right, yes);
+        self.jump(no);
+    }
+
+    /// `src` is zero-extended.
+    pub fn box_int32(&mut self, dst: Gpr, src: Gpr) {
+        self.lea(dst, Mem::indexed(TAG, src, 0, 0));
+    }
+
+    /// `src` is no NaN with a payload.
+    pub fn box_double(&mut self, dst: Gpr, src: Fpr) {
+        self.f64_to_bits(dst, src);
+        self.alu(W64, AluOp::Sub, dst, dst, TAG);
+    }
+
+    pub fn unbox_double(&mut self, dst: Fpr, src: Gpr, temp: Gpr) {
+        self.lea(temp, Mem::indexed(TAG, src, 0, 0));
+        self.bits_to_f64(dst, temp);
+    }
+
+    pub fn unbox_number(&mut self, dst: Fpr, src: Gpr, temp: Gpr, not_number: Label) {
+        let done = self.new_label();
+        let int = self.defer(move |e| {
+            e.int_to_f64(W32, dst, src);
+            e.jump(done);
+        });
+        self.branch_int32(src, true, int);
+        self.branch_test(W64, true, src, TAG, not_number);
+        self.unbox_double(dst, src, temp);
+        self.bind(done);
+    }
+
+    /// Calls a helper that runs no script, with the context and up to three registers or immediates.
+    pub fn preserving_call(&mut self, helper: u64, arguments: &[Operand], result: Option<Gpr>) {
+        self.push(helper);
+        (0..3).rev().for_each(|index| self.push(arguments.get(index).copied().unwrap_or(Operand::Imm(0))));
+        self.masm.call(self.stubs.preserving_call);
+        result.into_iter().for_each(|result| self.load(W64, result, Mem::at(abi::SP, 0)));
+        self.alu(W64, AluOp::Add, abi::SP, abi::SP, 32);
+    }
+
+    /// Calls a helper with the context, once the other arguments are in place.
+    pub fn call_helper(&mut self, helper: u64) {
+        self.store(W64, CURRENT_FRAME, FRAME);
+        self.mov(W64, abi::ARGS[0], CX);
+        self.call(helper);
+    }
+
+    /// Stores `value` in `slot`, which lies in the cell whose header is at `holder`.
+    pub fn store_with_barrier(&mut self, holder: Mem, slot: Mem, value: Gpr, temp: Gpr) {
+        let store = self.new_label();
+        let young_value = self.defer(move |e| {
+            e.branch_test(W8, false, holder.offset(FLAGS), i32::from(Header::YOUNG), store);
+            // A slot that holds a young cell has been remembered already.
+            let remember = e.new_label();
+            e.load(W64, temp, slot);
+            e.branch_cell(temp, false, remember);
+            e.branch(W64, Cond::Eq, temp, 0, remember);
+            e.branch_test(W8, false, Mem::at(temp, FLAGS), i32::from(Header::YOUNG), store);
+            e.bind(remember);
+            e.lea(temp, slot);
+            e.preserving_call(function!(helpers::remember_slot), &[temp.into()], None);
+            e.jump(store);
+        });
+        self.branch_cell(value, false, store);
+        self.branch_test(W8, false, Mem::at(value, FLAGS), i32::from(Header::YOUNG), young_value);
+        self.bind(store);
+        self.store(W64, slot, value);
+    }
+
+    /// Jumps unless the dense `array` can take `value` as it is.
+    pub fn branch_unless_storable(&mut self, array: Gpr, value: Gpr, target: Label) {
+        let (flags, storable) = (Mem::at(array, FLAGS), self.new_label());
+        self.branch_test(W8, false, flags, i32::from(READ_ONLY), target);
+        self.branch_test(W8, false, flags, i32::from(ANY), storable);
+        self.branch_int32(value, false, target);
+        self.branch_test(W8, true, flags, i32::from(INT32), target);
+        self.bind(storable);
+    }
+
+    /// Reserves a young cell and writes its header.
+    pub fn allocate(&mut self, dst: Gpr, temp: Gpr, header: u64, words: usize) {
+        let reserved = self.new_label();
+        let slow = self.defer(move |e| {
+            e.preserving_call(function!(Cx::reserve_young), &[(words as u64).into()], Some(dst));
+            e.jump(reserved);
+        });
+        self.load(W64, dst, NURSERY_TOP);
+        self.lea(temp, Mem::at(dst, words as i32 * 8));
+        self.branch(W64, Cond::Above, temp, NURSERY_LIMIT, slow);
+        self.store(W64, NURSERY_TOP, temp);
+        self.bind(reserved);
+        self.store(W64, Mem::at(dst, 0), header);
+    }
+
+    /// Takes over the frame that an entry was given.
+    pub fn enter(&mut self) {
+        self.push(FRAME);
+        self.mov(W64, FRAME, abi::ARGS[1]);
+    }
+
+    pub fn leave(&mut self) {
+        self.pop(FRAME);
+        self.ret();
+    }
+
+    /// Checks both stacks, and serves interrupts. Clobbers the registers that calls do.
+    pub fn check_room(&mut self, words: usize, threw: Label) {
+        let done = self.new_label();
+        let slow = self.defer(move |e| {
+            e.mov(W64, abi::ARGS[1], FRAME);
+            e.mov(W64, abi::ARGS[2], words as u64);
+            e.call_helper(function!(helpers::check_room));
+            e.branch(W64, Cond::Eq, abi::RETURN, 0, threw);
+            e.jump(done);
+        });
+        self.lea(abi::RETURN, Mem::at(FRAME, -8 * words as i32));
+        self.branch(W64, Cond::Below, abi::RETURN, STACK_LIMIT, slow);
+        self.branch(W64, Cond::Below, abi::SP, NATIVE_LIMIT, slow);
+        self.bind(done);
+    }
+
+    pub fn pad_arguments(&mut self, parameters: u32) {
+        if parameters == 0 {
+            return;
+        }
+        let done = self.new_label();
+        let pad = self.defer(move |e| {
+            for index in (0..parameters).rev() {
+                e.store(W64, register(Reg::argument(index)), Value::UNDEFINED.bits());
+                e.branch(W32, Cond::Eq, ARGUMENT_COUNT, index, done);
+            }
+            e.trap();
+        });
+        self.branch(W32, Cond::Below, ARGUMENT_COUNT, parameters, pad);
+        self.bind(done);
+    }
+
+    /// Writes the frame of a call below this function's. `values` are the callee, `new.target`, `this` and the arguments.
+    pub fn push_frame(&mut self, bytecode_locals: u32, values: &[Operand]) -> Mem {
+        let count = values.len() - 3;
+        let frame = Mem::at(FRAME, -8 * (bytecode_locals as usize + Frame::call_words(count)) as i32);
+        self.store(W64, frame, FRAME);
+        self.store(W64, frame.offset(8), count as u64);
+        (Reg::CALLEE.slot() as i32..)
+            .zip(values)
+            .for_each(|(slot, &value)| self.store(W64, frame.offset(slot * 8), value));
+        frame
+    }
+
+    /// Calls with a pushed `frame`. `code` holds the callee's code pointer, and is no argument register.
+    pub fn call_entry(&mut self, frame: Mem, code: Gpr) {
+        self.lea(abi::ARGS[1], frame);
+        self.mov(W64, abi::ARGS[0], CX);
+        self.store(W64, CURRENT_FRAME, abi::ARGS[1]);
+        self.call(Mem::at(code, CODE_ENTRY));
+    }
+}

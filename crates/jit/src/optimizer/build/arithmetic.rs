@@ -1,0 +1,241 @@
+//! Operators, specialized on the types that their operands have had.
+
+use super::Builder;
+use crate::emit::{bitwise_op, int_condition};
+use crate::helpers;
+use crate::layout::{address, function};
+use crate::optimizer::ir::{Condition, Id, Op, Repr};
+use propfan_asm::{AluOp, CheckedOp, Cond, FloatCond, FloatOp, FloatUnaryOp};
+use propfan_bytecode::{BinaryOp, CompareOp, Predicate, UnaryOp};
+use propfan_vm::feedback::Hint;
+use propfan_vm::{number, ops};
+
+const NUMERIC: u8 = Hint::INT32 | Hint::DOUBLE | Hint::OVERFLOW;
+
+/// A condition with its inputs.
+pub(super) type Question = (Condition, Vec<Id>);
+
+impl Builder<'_> {
+    pub(super) fn binary(&mut self, op: BinaryOp, left: Id, right: Id, hint: &Hint) -> Option<Id> {
+        let seen = hint.get();
+        self.require_run(seen != 0)?;
+        let general = |b: &mut Self| {
+            let inputs = [left, right, b.word(address(hint)), b.word(op as u64)];
+            let result = b.call_helper(function!(ops::binary), &inputs)?;
+            // With a number on one side, these operators yield an int32 or throw.
+            let is_int32 =
+                bitwise_op(op).is_some_and(|op| op != AluOp::Shr) && (b.is_number(left) || b.is_number(right));
+            Some(if is_int32 { b.emit_guessing(Op::ToInt32, Repr::Int32, &[result]) } else { result })
+        };
+        let accepted = if bitwise_op(op).is_some() { NUMERIC | Hint::ODDBALL } else { NUMERIC };
+        if seen & !accepted == 0 && (seen != 0 || !self.may_guess()) {
+            return self.speculate(|b| b.numeric(op, left, right, seen), general);
+        }
+        if op != BinaryOp::Add || seen != Hint::STRING {
+            return general(self);
+        }
+        let concatenate = |b: &mut Self| {
+            let inputs = [b.satisfying(left, Predicate::String, true)?, b.satisfying(right, Predicate::String, true)?];
+            b.call_helper(function!(helpers::concat), &inputs)
+        };
+        self.speculate(concatenate, general)
+    }
+
+    fn numeric(&mut self, op: BinaryOp, left: Id, right: Id, seen: u8) -> Option<Id> {
+        if let Some(alu) = bitwise_op(op) {
+            let inputs = [self.truncated(left)?, self.truncated(right)?];
+            let is_identity = self.graph.int(inputs[1]) == Some(0) && alu != AluOp::And;
+            let bits = if is_identity { inputs[0] } else { self.emit(Op::Int(alu), Repr::Int32, &inputs) };
+            if alu != AluOp::Shr || self.graph.int(inputs[1]).is_some_and(|count| count & 31 != 0) {
+                return Some(bits);
+            }
+            return if seen == Hint::INT32 && self.may_guess() {
+                self.not_negative(bits)
+            } else {
+                Some(self.emit(Op::Uint32ToFloat64, Repr::Float64, &[bits]))
+            };
+        }
+        let is_float = |b: &Self, id| b.natural_repr(id) == Repr::Float64 && b.graph[id].op != Op::Uint32ToFloat64;
+        if seen & !Hint::OVERFLOW == Hint::INT32 && !is_float(self, left) && !is_float(self, right) {
+            let (left, right) = (self.int32(left)?, self.int32(right)?);
+            let stays_int32 = seen == Hint::INT32 && op != BinaryOp::Pow;
+            return if stays_int32 { self.int32_binary(op, left, right) } else { self.float_binary(op, left, right) };
+        }
+        self.float_binary(op, left, right)
+    }
+
+    pub(super) fn compare_int(&mut self, cond: Cond, left: Id, right: i32) -> Option<Id> {
+        let right = self.int(right);
+        self.guard(Condition::Int(cond), &[left, right], true)
+    }
+
+    pub(super) fn not_negative(&mut self, int: Id) -> Option<Id> {
+        self.compare_int(Cond::Ge, int, 0)
+    }
+
+    fn int32_binary(&mut self, op: BinaryOp, left: Id, right: Id) -> Option<Id> {
+        let (checked, wrapping) = match op {
+            BinaryOp::Add => (CheckedOp::Add, AluOp::Add),
+            BinaryOp::Sub => (CheckedOp::Sub, AluOp::Sub),
+            BinaryOp::Mul => (CheckedOp::Mul, AluOp::Mul),
+            BinaryOp::Mod if self.graph.int(right).is_none_or(|divisor| divisor > 0) => {
+                return self.int32_remainder(left, right);
+            }
+            _ => {
+                let result = self.float_binary(op, left, right)?;
+                return if self.may_guess() { self.int32(result) } else { Some(result) };
+            }
+        };
+        if self.f.fallback.is_none() {
+            return Some(self.emit_guessing(Op::CheckedInt(checked), Repr::Int32, &[left, right]));
+        }
+        let left = self.guard(Condition::Overflows(checked), &[left, right], false)?;
+        let result = self.emit(Op::Int(wrapping), Repr::Int32, &[left, right]);
+        let may_be_negative_zero = op == BinaryOp::Mul && self.graph.int(right).is_none_or(|factor| factor <= 0);
+        if may_be_negative_zero { self.compare_int(Cond::Ne, result, 0) } else { Some(result) }
+    }
+
+    fn int32_remainder(&mut self, left: Id, right: Id) -> Option<Id> {
+        let (right, zero) = (self.compare_int(Cond::Gt, right, 0)?, self.int(0));
+        let divide =
+            |b: &mut Self| b.emit(Op::Divide { is_signed: true, is_remainder: true }, Repr::Int32, &[left, right]);
+        let of_natural = |b: &mut Self| match b.graph.int(right).filter(|divisor| divisor.count_ones() == 1) {
+            Some(divisor) => {
+                let mask = b.int(divisor - 1);
+                Some(b.emit(Op::Int(AluOp::And), Repr::Int32, &[left, mask]))
+            }
+            None => Some(divide(b)),
+        };
+        let of_negative = |b: &mut Self| {
+            let remainder = divide(b);
+            b.compare_int(Cond::Ne, remainder, 0)
+        };
+        self.select(Condition::Int(Cond::Ge), &[left, zero], of_natural, of_negative)
+    }
+
+    pub(super) fn float_binary(&mut self, op: BinaryOp, left: Id, right: Id) -> Option<Id> {
+        let inputs = [self.float64(left)?, self.float64(right)?];
+        let op = match op {
+            BinaryOp::Add => Op::Float(FloatOp::Add),
+            BinaryOp::Sub => Op::Float(FloatOp::Sub),
+            BinaryOp::Mul => Op::Float(FloatOp::Mul),
+            BinaryOp::Div => Op::Float(FloatOp::Div),
+            BinaryOp::Mod => Op::FloatCall(function!(number::remainder)),
+            _ => Op::FloatCall(function!(number::pow)),
+        };
+        Some(self.emit(op, Repr::Float64, &inputs))
+    }
+
+    pub(super) fn unary(&mut self, op: UnaryOp, value: Id, hint: &Hint) -> Option<Id> {
+        let seen = hint.get();
+        self.require_run(seen != 0)?;
+        let general = |b: &mut Self| {
+            let inputs = [value, b.word(address(hint)), b.word(op as u64)];
+            b.call_helper(function!(ops::unary), &inputs)
+        };
+        if seen & !NUMERIC != 0 || seen == 0 {
+            return general(self);
+        }
+        let (one, minus_one) = (self.int(1), self.int(-1));
+        let fast = |b: &mut Self| match op {
+            UnaryOp::Increment => b.numeric(BinaryOp::Add, value, one, seen),
+            UnaryOp::Decrement => b.numeric(BinaryOp::Sub, value, one, seen),
+            UnaryOp::BitNot => b.numeric(BinaryOp::BitXor, value, minus_one, seen),
+            UnaryOp::Negate if seen == Hint::INT32 => b.numeric(BinaryOp::Mul, value, minus_one, seen),
+            UnaryOp::Negate => {
+                b.float64(value).map(|double| b.emit(Op::FloatUnary(FloatUnaryOp::Neg), Repr::Float64, &[double]))
+            }
+            UnaryOp::ToNumber | UnaryOp::ToNumeric if b.is_number(value) => Some(value),
+            UnaryOp::ToNumber | UnaryOp::ToNumeric if seen == Hint::INT32 => b.int32(value),
+            UnaryOp::ToNumber | UnaryOp::ToNumeric => b.float64(value),
+        };
+        self.speculate(fast, general)
+    }
+
+    pub(super) fn answer(&mut self, (condition, inputs): Question, when: bool) -> Id {
+        match self.decide(condition, &inputs) {
+            Some(known) => self.constant((known == when).into()),
+            None => self.emit(Op::Test(condition, when), Repr::Bool, &inputs),
+        }
+    }
+
+    /// A boolean that is `when` if the comparison holds.
+    pub(super) fn compare(&mut self, op: CompareOp, left: Id, right: Id, when: bool, hint: &Hint) -> Option<Id> {
+        let seen = hint.get();
+        self.require_run(seen != 0)?;
+        let general = |b: &mut Self| {
+            let question = if op == CompareOp::StrictEqual {
+                b.strictly_equal(left, right)
+            } else {
+                let inputs = [left, right, b.word(address(hint)), b.word(op as u64)];
+                (
+                    Condition::Same,
+                    vec![b.call_helper(function!(ops::compare), &inputs)?, b.word(propfan_vm::Value::TRUE.bits())],
+                )
+            };
+            Some(b.answer(question, when))
+        };
+        let shared_type = match (op, seen) {
+            (CompareOp::Equal, Hint::STRING) => Some(Predicate::String),
+            (CompareOp::Equal, Hint::OBJECT) => Some(Predicate::Object),
+            (CompareOp::Equal, _) if seen == Hint::OBJECT | Hint::ODDBALL => Some(Predicate::TypeofObject),
+            _ if seen != 0 && seen & !NUMERIC == 0 => None,
+            _ => return general(self),
+        };
+        let fast = |b: &mut Self| {
+            let question = match shared_type {
+                Some(predicate) => {
+                    let inputs = vec![b.satisfying(left, predicate, true)?, b.satisfying(right, predicate, true)?];
+                    (if predicate == Predicate::String { Condition::StrictlyEqual } else { Condition::Same }, inputs)
+                }
+                None => b.compare_numbers(op, left, right, seen)?,
+            };
+            Some(b.answer(question, when))
+        };
+        self.speculate(fast, general)
+    }
+
+    fn compare_numbers(&mut self, op: CompareOp, left: Id, right: Id, seen: u8) -> Option<Question> {
+        let reprs = [left, right].map(|id| self.natural_repr(id));
+        if reprs == [Repr::Int32; 2] || (seen == Hint::INT32 && !reprs.contains(&Repr::Float64)) {
+            return Some((Condition::Int(int_condition(op)), vec![self.int32(left)?, self.int32(right)?]));
+        }
+        let cond = match op {
+            CompareOp::Less => FloatCond::Lt,
+            CompareOp::LessEqual => FloatCond::Le,
+            CompareOp::Greater => FloatCond::Gt,
+            CompareOp::GreaterEqual => FloatCond::Ge,
+            CompareOp::Equal | CompareOp::StrictEqual => FloatCond::Eq,
+        };
+        Some((Condition::Float(cond), vec![self.float64(left)?, self.float64(right)?]))
+    }
+
+    fn strictly_equal(&mut self, left: Id, right: Id) -> Question {
+        let is_identity = |id| {
+            self.natural_repr(id) == Repr::Bool
+                || self.known(id).is_some_and(|value| Hint::of(value) & (Hint::OBJECT | Hint::ODDBALL) != 0)
+        };
+        let condition =
+            if is_identity(left) || is_identity(right) { Condition::Same } else { Condition::StrictlyEqual };
+        (condition, vec![self.boxed(left), self.boxed(right)])
+    }
+
+    /// The question that a predicate comes to, and the answer to it that makes the predicate hold.
+    pub(super) fn question(&mut self, predicate: Predicate, value: Id) -> (Question, bool) {
+        let node = &self.graph[value];
+        match (predicate, node.op, node.repr) {
+            (Predicate::Truthy, Op::Test(condition, when), _) if condition_is_stable(condition) => {
+                ((condition, node.inputs.to_vec()), when)
+            }
+            (Predicate::Truthy, _, Repr::Bool | Repr::Int32) => {
+                ((Condition::Int(Cond::Eq), vec![value, self.int(0)]), false)
+            }
+            _ => ((Condition::Is(predicate), vec![self.boxed(value)]), true),
+        }
+    }
+}
+
+/// Whether asking again later gives the same answer.
+fn condition_is_stable(condition: Condition) -> bool {
+    Op::Test(condition, true).effects().reads.index().is_none()
+}

@@ -1,0 +1,182 @@
+//! The builtins that become graph. Each covers the usual argument types, and guards them.
+
+use super::Builder;
+use super::calls::Invocation;
+use crate::layout::*;
+use crate::optimizer::ir::{Condition, Element, Id, Op, Region, Repr};
+use propfan_asm::{AluOp, Cond, FloatCond, FloatOp, FloatUnaryOp};
+use propfan_bytecode::{BinaryOp, Predicate};
+use propfan_vm::element_flags::READ_ONLY;
+use propfan_vm::{Inline, JsString, Kind, Protector, Value};
+
+impl Builder<'_> {
+    pub(super) fn can_inline_builtin(&mut self, id: Inline, call: &Invocation) -> bool {
+        let count = call.arguments.len();
+        match id {
+            Inline::MathAbs
+            | Inline::MathCeil
+            | Inline::MathClz32
+            | Inline::MathFloor
+            | Inline::MathFround
+            | Inline::MathRound
+            | Inline::MathSqrt
+            | Inline::MathTrunc
+            | Inline::StringCharAt
+            | Inline::StringCharCodeAt
+            | Inline::StringFromCharCode
+            | Inline::ArrayIsArray => count == 1,
+            Inline::MathImul | Inline::MathMax | Inline::MathMin | Inline::MathPow => count == 2,
+            Inline::ArrayPop => count == 0,
+            Inline::ArrayPush => count == 1 && self.assume_intact(Protector::NoElements).is_some(),
+            Inline::FunctionApply | Inline::FunctionCall | Inline::FunctionHasInstance | Inline::TypedArrayLength => {
+                false
+            }
+        }
+    }
+
+    fn float_unary(&mut self, op: FloatUnaryOp, value: Id) -> Option<Id> {
+        self.float64(value).map(|double| self.emit(Op::FloatUnary(op), Repr::Float64, &[double]))
+    }
+
+    /// The result of a call that the usual arguments do not reach, once the site has been seen to need it.
+    fn unusual(&mut self, value: Value) -> Option<Id> {
+        self.f
+            .body
+            .promotion
+            .failures
+            .borrow()
+            .contains(&self.f.offset)
+            .then_some(value)
+            .or((!self.may_guess()).then_some(value))
+            .map(|value| self.constant(value))
+    }
+
+    pub(super) fn builtin(&mut self, id: Inline, call: &Invocation) -> Option<Id> {
+        let undefined = self.undefined();
+        let [first, second] = [0, 1].map(|index| call.arguments.get(index).copied().unwrap_or(undefined));
+        let is_int32 = self.natural_repr(first) == Repr::Int32;
+        match id {
+            Inline::MathCeil | Inline::MathFloor | Inline::MathRound | Inline::MathTrunc if is_int32 => Some(first),
+            Inline::MathAbs => self.float_unary(FloatUnaryOp::Abs, first),
+            Inline::MathCeil => self.float_unary(FloatUnaryOp::Ceil, first),
+            Inline::MathFloor => self.float_unary(FloatUnaryOp::Floor, first),
+            Inline::MathTrunc => self.float_unary(FloatUnaryOp::Trunc, first),
+            Inline::MathFround => self.float_unary(FloatUnaryOp::RoundToF32, first),
+            Inline::MathSqrt => self.float_unary(FloatUnaryOp::Sqrt, first),
+            Inline::MathRound => {
+                let (number, half, one) = (self.float64(first)?, self.float(0.5), self.float(1.0));
+                let ceiling = self.float_unary(FloatUnaryOp::Ceil, number)?;
+                let midpoint = self.emit(Op::Float(FloatOp::Sub), Repr::Float64, &[ceiling, half]);
+                let floor = |b: &mut Self| Some(b.emit(Op::Float(FloatOp::Sub), Repr::Float64, &[ceiling, one]));
+                self.select(Condition::Float(FloatCond::Gt), &[midpoint, number], floor, |_| Some(ceiling))
+            }
+            Inline::MathClz32 => self.truncated(first).map(|int| self.emit(Op::CountLeadingZeros, Repr::Int32, &[int])),
+            Inline::MathImul => {
+                let inputs = [self.truncated(first)?, self.truncated(second)?];
+                Some(self.emit(Op::Int(AluOp::Mul), Repr::Int32, &inputs))
+            }
+            Inline::MathPow => self.float_binary(BinaryOp::Pow, first, second),
+            Inline::MathMax | Inline::MathMin => self.extreme(id == Inline::MathMax, first, second),
+            Inline::StringCharAt | Inline::StringCharCodeAt => {
+                let (string, index) = (self.satisfying(call.this, Predicate::String, true)?, self.int32(first)?);
+                let wants_code = id == Inline::StringCharCodeAt;
+                let outside = self
+                    .unusual(if wants_code { Value::NAN } else { JsString::empty().into() })
+                    .filter(|_| !wants_code || self.f.fallback.is_none());
+                // As a tagged constant, NaN leaves the common result an int32 inside its box.
+                let outside = outside.map(|outside| self.boxed(outside));
+                self.char_code(
+                    string,
+                    index,
+                    outside,
+                    |b, unit| if wants_code { Some(unit) } else { b.string_of_unit(unit) },
+                )
+            }
+            Inline::StringFromCharCode => {
+                let inputs = [self.truncated(first)?, self.int(0xFFFF)];
+                let unit = self.emit(Op::Int(AluOp::And), Repr::Int32, &inputs);
+                self.string_of_unit(unit)
+            }
+            Inline::ArrayIsArray => self.is_array(first),
+            Inline::ArrayPush => {
+                let array = self.of_kind(call.this, Kind::Array)?;
+                let inputs = [self.load_int32(array, ARRAY_LENGTH, Region::Extent), self.int(1)];
+                self.store_growing(array, inputs[0], first)?;
+                Some(self.emit(Op::Int(AluOp::Add), Repr::Int32, &inputs))
+            }
+            Inline::ArrayPop => self.pop(call.this),
+            Inline::FunctionApply | Inline::FunctionCall | Inline::FunctionHasInstance | Inline::TypedArrayLength => {
+                unreachable!("{id:?} is refused")
+            }
+        }
+    }
+
+    fn extreme(&mut self, is_max: bool, first: Id, second: Id) -> Option<Id> {
+        let is_first_guess = self.unusual(Value::UNDEFINED).is_none();
+        let reprs = [first, second].map(|id| self.natural_repr(id));
+        if reprs == [Repr::Int32; 2]
+            || (is_first_guess && !reprs.contains(&Repr::Float64) && reprs.contains(&Repr::Int32))
+        {
+            let (first, second) = (self.int32(first)?, self.int32(second)?);
+            return self.select(
+                Condition::Int(if is_max { Cond::Gt } else { Cond::Lt }),
+                &[first, second],
+                |_| Some(first),
+                |_| Some(second),
+            );
+        }
+        let (first, second) = (self.float64(first)?, self.float64(second)?);
+        let beats = Condition::Float(if is_max { FloatCond::Gt } else { FloatCond::Lt });
+        // Of two zeros, a sum is negative only if both are; and a NaN spreads.
+        let tie = |b: &mut Self| {
+            let zero = b.float(0.0);
+            let combine = |b: &mut Self| {
+                if is_max {
+                    return b.float_binary(BinaryOp::Add, first, second);
+                }
+                let negated = b.float_unary(FloatUnaryOp::Neg, first)?;
+                b.float_binary(BinaryOp::Sub, negated, second).and_then(|sum| b.float_unary(FloatUnaryOp::Neg, sum))
+            };
+            b.select(Condition::Float(FloatCond::EqOrUnordered), &[second, zero], combine, |_| Some(first))
+        };
+        self.select(
+            beats,
+            &[first, second],
+            |_| Some(first),
+            |b| b.select(beats, &[second, first], |_| Some(second), tie),
+        )
+    }
+
+    fn is_array(&mut self, value: Id) -> Option<Id> {
+        let (value, no) = (self.boxed(value), self.constant(Value::FALSE));
+        let of_cell = |b: &mut Self| {
+            let cell = b.emit(Op::Pin, Repr::Tagged, &[value]);
+            for kind in [Kind::Exotic, Kind::CallableExotic] {
+                b.guard(Condition::HasKind(Cond::Eq, kind), &[cell], false)?;
+            }
+            let yes = b.constant(Value::TRUE);
+            b.select(
+                Condition::HasKind(Cond::Eq, Kind::Array),
+                &[cell],
+                |_| Some(yes),
+                |b| Some(b.emit(Op::Test(Condition::HasKind(Cond::Eq, Kind::SparseArray), true), Repr::Bool, &[cell])),
+            )
+        };
+        self.select(Condition::IsCell, &[value], of_cell, |_| Some(no))
+    }
+
+    fn pop(&mut self, array: Id) -> Option<Id> {
+        let array = self.of_kind(array, Kind::Array).and_then(|array| self.without_flags(array, READ_ONLY))?;
+        let inputs = [self.load_int32(array, ARRAY_LENGTH, Region::Extent), self.int(1)];
+        let (last, outside) = (self.emit(Op::Int(AluOp::Sub), Repr::Int32, &inputs), self.unusual(Value::UNDEFINED));
+        let inside = |b: &mut Self, last| {
+            let element = b.dense_element(array, last);
+            let element = b.satisfying(element, Predicate::Hole, false)?;
+            let (data, hole) = (b.load(array, ARRAY_DATA, Region::Extent), b.constant(Value::HOLE));
+            b.emit(Op::StoreElement(Element::Value), Repr::Nothing, &[data, last, hole]);
+            b.emit(Op::Store(ARRAY_LENGTH, Region::Extent), Repr::Nothing, &[array, last]);
+            Some(element)
+        };
+        self.bounded(last, inputs[0], inside, outside)
+    }
+}

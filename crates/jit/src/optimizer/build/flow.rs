@@ -1,0 +1,329 @@
+//! Control flow: blocks, merges, loops, checkpoints, guards and exceptions.
+
+use super::{Builder, Edge, OpenLoop};
+use crate::optimizer::ir::{Block, BlockId, Condition, Exit, Id, OnThrow, Op, Repr, Resume, State, StateId};
+use propfan_bytecode::{Instruction, Label, Reg};
+
+impl Builder<'_> {
+    pub(super) fn current(&self) -> BlockId {
+        self.block.expect("only reachable code is built")
+    }
+
+    fn new_block(&mut self, predecessors: &[BlockId]) -> BlockId {
+        let is_cold = !predecessors.is_empty() && predecessors.iter().all(|&block| self.graph[block].is_cold);
+        let (phis, nodes, exit_inputs) = Default::default();
+        self.graph.blocks.push(Block {
+            predecessors: predecessors.into(),
+            phis,
+            nodes,
+            exit: Exit::Trap,
+            exit_inputs,
+            entry_state: None,
+            is_cold,
+        });
+        BlockId(self.graph.blocks.len() as u32 - 1)
+    }
+
+    /// Goes on in a new block that these jump to.
+    pub(super) fn start(&mut self, predecessors: &[BlockId]) -> BlockId {
+        let block = self.new_block(predecessors);
+        predecessors.iter().for_each(|&predecessor| self.graph[predecessor].exit = Exit::Jump(block));
+        *self.block.insert(block)
+    }
+
+    /// Like `start`, if anything leads here.
+    pub(super) fn resume(&mut self, predecessors: &[BlockId]) -> Option<()> {
+        self.block = None;
+        (!predecessors.is_empty()).then(|| _ = self.start(predecessors))
+    }
+
+    pub(super) fn end(&mut self, exit: Exit, inputs: &[Id]) {
+        let block = self.current();
+        (self.graph[block].exit, self.graph[block].exit_inputs, self.block) = (exit, inputs.into(), None);
+    }
+
+    /// Yields the empty block that is reached if the condition is `when`, and goes on where it is not.
+    pub(super) fn branch(&mut self, condition: Condition, inputs: &[Id], when: bool) -> Option<BlockId> {
+        match self.decide(condition, inputs) {
+            Some(known) if known == when => self.block.take(),
+            Some(_) => None,
+            None => {
+                let from = [self.current()];
+                let (taken, next) = (self.new_block(&from), self.new_block(&from));
+                self.end(Exit::Branch(condition, if when { [taken, next] } else { [next, taken] }), inputs);
+                self.block = Some(next);
+                Some(taken)
+            }
+        }
+    }
+
+    /// Yields a block for each case, and goes on for any other index.
+    pub(super) fn switch(&mut self, index: Id, cases: usize) -> Vec<BlockId> {
+        let from = [self.current()];
+        let mut targets: Vec<_> = (0..=cases).map(|_| self.new_block(&from)).collect();
+        self.end(Exit::Switch(targets.clone()), &[index]);
+        self.block = targets.pop();
+        targets
+    }
+
+    fn phi(&mut self, inputs: &[Id]) -> Id {
+        let (phi, block) = (self.graph.add(Op::Phi, Repr::Tagged, inputs, None), self.current());
+        self.graph[block].phis.push(phi);
+        phi
+    }
+
+    fn choose(&mut self, inputs: &[Id]) -> Id {
+        if inputs.iter().all(|&input| input == inputs[0]) { inputs[0] } else { self.phi(inputs) }
+    }
+
+    /// Ends one arm of a choice within an instruction.
+    pub(super) fn arm(&mut self, result: Option<Id>) -> Option<(BlockId, Id)> {
+        self.block.take().zip(result)
+    }
+
+    pub(super) fn join(&mut self, arms: impl IntoIterator<Item = (BlockId, Id)>) -> Option<Id> {
+        let (blocks, values): (Vec<_>, Vec<_>) = arms.into_iter().unzip();
+        if let [only] = blocks[..]
+            && only.0 as usize + 1 == self.graph.blocks.len()
+        {
+            self.block = Some(only);
+        } else {
+            self.resume(&blocks)?;
+        }
+        Some(self.choose(&values))
+    }
+
+    /// `then` if the condition holds, and otherwise `otherwise`.
+    pub(super) fn select(
+        &mut self,
+        condition: Condition,
+        inputs: &[Id],
+        then: impl FnOnce(&mut Self) -> Option<Id>,
+        otherwise: impl FnOnce(&mut Self) -> Option<Id>,
+    ) -> Option<Id> {
+        let other = self.branch(condition, inputs, false);
+        let result = self.block.and_then(|_| then(self));
+        let first = self.arm(result);
+        let result = self.resume(other.as_slice()).and_then(|()| otherwise(self));
+        let second = self.arm(result);
+        self.join(first.into_iter().chain(second))
+    }
+
+    pub(super) fn jump_from(&mut self, block: Option<BlockId>, target: Label) {
+        let edge = block.map(|block| Edge { block, registers: self.f.registers.clone() });
+        self.f.pending.entry(target).or_default().extend(edge);
+    }
+
+    fn merge(&mut self, offset: Label) {
+        let Some(mut edges) = self.f.pending.remove(&offset).filter(|edges| !edges.is_empty()) else { return };
+        edges.extend(self.block.map(|block| Edge { block, registers: self.f.registers.clone() }));
+        self.start(&edges.iter().map(|edge| edge.block).collect::<Vec<_>>());
+        self.f.registers.fill(None);
+        for reg in self.f.liveness.live_in(offset).iter().filter(|&reg| reg != Reg::CALLEE).chain([Reg::CALLEE]) {
+            let undefined = self.undefined();
+            let inputs: smallvec::SmallVec<[Id; 4]> =
+                edges.iter().map(|edge| edge.registers[reg.dense()].unwrap_or(undefined)).collect();
+            self.f.registers[reg.dense()] = Some(self.choose(&inputs));
+        }
+    }
+
+    /// Builds the current function from `offset` to its end.
+    pub(super) fn run(&mut self, mut offset: Label) {
+        let bytecode = self.f.body.bytecode();
+        while offset.0 < bytecode.words() {
+            let instruction = bytecode.instruction_at(offset);
+            self.merge(offset);
+            (self.f.offset, self.f.state) = (offset, None);
+            offset.0 += instruction.opcode().words() as u32;
+            match instruction {
+                Instruction::Loop { header } if self.f.loops.last().is_some_and(|open| open.offset == header) => {
+                    self.close_loop()
+                }
+                // The code was entered inside this loop. That turn is peeled off, and now the loop itself is built.
+                Instruction::Loop { header } if self.block.is_some() => offset = header,
+                _ if self.block.is_some() => _ = self.instruction(instruction),
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn open_loop(&mut self) {
+        let (bytecode, offset) = (self.f.body.bytecode(), self.f.offset);
+        let mut is_assigned = vec![false; self.f.registers.len()];
+        let mut at = offset;
+        loop {
+            let instruction = bytecode.instruction_at(at);
+            if instruction == (Instruction::Loop { header: offset }) {
+                break;
+            }
+            bytecode.for_each_output(instruction, |reg| is_assigned[reg.dense()] = true);
+            at.0 += instruction.opcode().words() as u32;
+        }
+        let promotion = &self.f.body.promotion;
+        let entry_state =
+            (promotion.may_guess() && !promotion.failures.borrow().contains(&offset)).then(|| self.state_before());
+        let header = self.start(&[self.current()]);
+        self.graph[header].entry_state = entry_state;
+        let mut phis = Vec::new();
+        for reg in self.f.liveness.live_in(offset).iter().filter(|reg| is_assigned[reg.dense()]) {
+            let entry = self.get(reg.into());
+            let phi = self.phi(&[entry]);
+            self.set(reg, phi);
+            phis.push((reg, phi));
+        }
+        self.f.loops.push(OpenLoop { offset, header, phis });
+    }
+
+    fn close_loop(&mut self) {
+        let Some((OpenLoop { header, phis, .. }, block)) = self.f.loops.pop().zip(self.block) else { return };
+        let last = self.start(&[block]);
+        self.emit(Op::Poll, Repr::Nothing, &[]);
+        for (reg, phi) in phis {
+            let value = self.get(reg.into());
+            self.graph[phi].inputs.push(value);
+        }
+        self.graph[header].predecessors.push(last);
+        self.end(Exit::Jump(header), &[]);
+    }
+
+    fn new_state(&mut self, resume: Resume, live: impl Iterator<Item = Reg>, constructed: Option<Id>) -> StateId {
+        let (f, bytecode) = (&self.f, self.f.body.bytecode());
+        // The callee of the compiled function stays in its frame.
+        let callee = f.inlined.as_ref().map(|_| Reg::CALLEE);
+        let live = callee.into_iter().chain(live.filter(|&reg| reg != Reg::CALLEE));
+        let (registers, mut values): (Vec<_>, Vec<_>) =
+            live.filter_map(|reg| Some((reg, f.registers[reg.dense()]?))).unzip();
+        let arguments = f.inlined.as_ref().map_or(&[][..], |inlined| &inlined.arguments);
+        let saved = if bytecode.reads_arguments { arguments } else { &[] };
+        values.extend(saved.iter().copied().chain(constructed));
+        self.graph.states.push(State {
+            code: f.code.address(),
+            offset: f.offset,
+            resume,
+            parent: f.inlined.as_ref().map(|inlined| inlined.caller),
+            registers,
+            values,
+            argument_count: arguments.len() as u32,
+            saved_arguments: saved.len() as u32,
+            is_construct: f.inlined.as_ref().is_some_and(|inlined| inlined.is_construct),
+        });
+        StateId(self.graph.states.len() as u32 - 1)
+    }
+
+    pub(super) fn state_before(&mut self) -> StateId {
+        let state = self.f.state.unwrap_or_else(|| {
+            let live = self.f.liveness.live_in(self.f.offset);
+            self.new_state(Resume::Before, live.iter(), None)
+        });
+        *self.f.state.insert(state)
+    }
+
+    /// The state while the current instruction's last call runs.
+    pub(super) fn state_after(&mut self, constructed: Option<Id>) -> StateId {
+        let (bytecode, offset) = (self.f.body.bytecode(), self.f.offset);
+        let instruction = bytecode.instruction_at(offset);
+        let mut live = Vec::new();
+        if instruction.opcode().flow().falls_through() {
+            live.extend(self.f.liveness.live_in(Label(offset.0 + instruction.opcode().words() as u32)).iter());
+        }
+        bytecode.for_each_target(instruction, |target| live.extend(self.f.liveness.live_in(target).iter()));
+        bytecode.for_each_output(instruction, |dst| live.retain(|&reg| reg != dst));
+        bytecode
+            .handler_at(offset)
+            .into_iter()
+            .for_each(|handler| live.extend(self.f.liveness.live_in(handler).iter()));
+        live.sort_unstable();
+        live.dedup();
+        self.new_state(Resume::After, live.into_iter(), constructed)
+    }
+
+    /// Leaves for the interpreter if the instruction has never run and that may still be taken as a sign.
+    pub(super) fn require_run(&mut self, has_run: bool) -> Option<()> {
+        if has_run || !self.f.body.promotion.may_skip_unreached() {
+            return Some(());
+        }
+        let state = self.state_before();
+        self.end(Exit::Unreached(state), &[]);
+        None
+    }
+
+    pub(super) fn may_guess(&self) -> bool {
+        let promotion = &self.f.body.promotion;
+        // After one failure, a site's feedback has usually learnt what it missed.
+        promotion.may_guess()
+            && promotion.failures.borrow().iter().filter(|&&offset| offset == self.f.offset).count() < 2
+    }
+
+    /// Builds `fast`, whose guards exit or, once guessing has failed here, lead to `general`.
+    pub(super) fn speculate(
+        &mut self,
+        fast: impl FnOnce(&mut Self) -> Option<Id>,
+        general: impl FnOnce(&mut Self) -> Option<Id>,
+    ) -> Option<Id> {
+        if self.may_guess() {
+            return fast(self);
+        }
+        let outer = self.f.fallback.replace(Vec::new());
+        let result = fast(self);
+        let first = self.arm(result);
+        let failures = std::mem::replace(&mut self.f.fallback, outer).unwrap_or_default();
+        failures.iter().for_each(|&block| self.graph[block].is_cold |= first.is_some());
+        let result = self.resume(&failures).and_then(|()| general(self));
+        let second = self.arm(result);
+        self.join(first.into_iter().chain(second))
+    }
+
+    /// Yields the first input, of which the condition is now known to be `expected`.
+    pub(super) fn guard(&mut self, condition: Condition, inputs: &[Id], expected: bool) -> Option<Id> {
+        if self.decide(condition, inputs) == Some(expected) {
+            return Some(inputs[0]);
+        }
+        let repr = self.graph[inputs[0]].repr;
+        if self.f.fallback.is_none() {
+            return Some(self.emit_guessing(Op::Check(condition, expected), repr, inputs));
+        }
+        let failure = self.branch(condition, inputs, !expected);
+        self.f.fallback.iter_mut().for_each(|failures| failures.extend(failure));
+        self.block.map(|_| self.emit(Op::Pin, repr, &inputs[..1]))
+    }
+
+    /// The handler of the current instruction, if the graph is to have an edge to it.
+    pub(super) fn live_handler(&self) -> Option<Label> {
+        let body = self.f.body;
+        let has_run = |&handler: &Label| matches!(body.bytecode().instruction_at(handler), Instruction::Catch { hint, .. } if body.hints[hint.0 as usize].get() != 0);
+        body.bytecode()
+            .handler_at(self.f.offset)
+            .filter(|handler| has_run(handler) || !body.promotion.may_skip_unreached())
+    }
+
+    pub(super) fn is_in_try(&self) -> bool {
+        self.f.body.bytecode().handler_at(self.f.offset).is_some()
+            || self.f.inlined.as_ref().is_some_and(|inlined| inlined.is_in_try)
+    }
+
+    /// Emits a call that may run script and throw.
+    pub(super) fn emit_call(&mut self, op: impl FnOnce(OnThrow) -> Op, inputs: &[Id], state: StateId) -> Id {
+        let handler = self.live_handler();
+        let on_throw = if handler.is_some() {
+            OnThrow::Continue
+        } else if self.is_in_try() {
+            OnThrow::Exit
+        } else {
+            OnThrow::Propagate
+        };
+        let inputs: Vec<_> = inputs.iter().map(|&input| self.boxed(input)).collect();
+        let result = self.emit(op(on_throw), Repr::Tagged, &inputs);
+        self.graph[result].state = Some(state);
+        let Some(handler) = handler else { return result };
+        let zero = self.word(0);
+        let threw = self.branch(Condition::Same, &[result, zero], true);
+        self.jump_from(threw, handler);
+        self.emit(Op::Pin, Repr::Tagged, &[result])
+    }
+
+    /// Finishes the current instruction with a helper of the virtual machine.
+    pub(super) fn call_helper(&mut self, helper: u64, inputs: &[Id]) -> Option<Id> {
+        let state = self.state_after(None);
+        Some(self.emit_call(|on_throw| Op::CallHelper(helper, on_throw), inputs, state))
+    }
+}

@@ -1,0 +1,484 @@
+//! What each instruction becomes.
+
+use super::Builder;
+use super::calls::Invocation;
+use crate::helpers;
+use crate::layout::*;
+use crate::optimizer::ir::{Condition, Element, Exit, Id, OnThrow, Op, Region, Repr};
+use propfan_asm::AluOp;
+use propfan_bytecode::{Instruction as I, JumpTable, Label, Place, Predicate, Reg, RuntimeFunction, Src, any_binary};
+use propfan_vm::element_flags::{ANY, INT32};
+use propfan_vm::feedback::Hint;
+use propfan_vm::{Inline, Intrinsic, Kind, Protector, ScopeCell, Storage, Value, cache, key, ops, runtime};
+
+/// A larger scope is filled by a loop in the virtual machine.
+const MAX_INLINE_SCOPE: u32 = 32;
+const MAX_INLINE_ARRAY: usize = 256;
+
+impl Builder<'_> {
+    fn jump_if(&mut self, predicate: Predicate, value: Id, when: bool, target: Label) {
+        let ((condition, inputs), holds) = self.question(predicate, value);
+        let taken = self.branch(condition, &inputs, holds == when);
+        self.jump_from(taken, target);
+    }
+
+    fn outer_scope(&mut self, depth: u32) -> Id {
+        let scope = self.closure_scope();
+        (0..depth).fold(scope, |scope, _| self.parent_scope(scope))
+    }
+
+    fn frame(&mut self) -> Id {
+        self.emit(Op::Frame, Repr::Tagged, &[])
+    }
+
+    fn inlined_arguments(&self) -> Option<Vec<Id>> {
+        self.f.inlined.as_ref().map(|inlined| inlined.arguments.clone())
+    }
+
+    /// Loads the frame's actual argument at `index`, if there is one.
+    fn actual_argument(&mut self, index: Id, outside: Option<Id>) -> Option<Id> {
+        let (count, inputs) = (self.argument_count(), [self.frame(), self.word(FIRST_ARGUMENT as u64)]);
+        let arguments = self.emit(Op::AddWord, Repr::Tagged, &inputs);
+        self.bounded(
+            index,
+            count,
+            |b, index| Some(b.emit(Op::LoadElement(Element::Value), Repr::Tagged, &[arguments, index])),
+            outside,
+        )
+    }
+
+    fn argument_count(&mut self) -> Id {
+        if let Some(arguments) = self.inlined_arguments() {
+            return self.int(arguments.len() as i32);
+        }
+        let frame = self.frame();
+        self.load_int32(frame, std::mem::offset_of!(propfan_vm::FrameHeader, count) as i32, Region::Immutable)
+    }
+
+    fn new_array(&mut self, values: &[Id]) -> Option<Id> {
+        let realm = self.f.code.realm;
+        let shape = realm.root_shape(self.cx, Intrinsic::ArrayPrototype, Kind::Array);
+        self.constant(shape.into());
+        let head = &values[..values.len().min(MAX_INLINE_ARRAY)];
+        let storage = if head.is_empty() {
+            self.constant(Storage::empty().into())
+        } else {
+            self.allocate(Kind::Storage, 0, head.len() as u32, head)
+        };
+        let inputs = [storage, self.word(8)];
+        let (no_overflow, data, extent) =
+            (self.word(0), self.emit(Op::AddWord, Repr::Tagged, &inputs), self.word(head.len() as u64 * 0x1_0000_0001));
+        let kind = if head.iter().all(|&value| self.natural_repr(value) == Repr::Int32) { INT32 } else { ANY };
+        let holey = if values.iter().any(|&value| self.known(value) == Some(Value::HOLE)) {
+            propfan_vm::element_flags::HOLEY
+        } else {
+            0
+        };
+        let array =
+            self.allocate(Kind::Array, kind | holey | realm.array_flag(), shape.id(), &[no_overflow, data, extent]);
+        for &value in &values[head.len()..] {
+            self.leaf(function!(helpers::append), u64::MAX, &[array, value]);
+        }
+        Some(array)
+    }
+
+    fn new_closure(&mut self, index: u32, scope: Id) -> Option<Id> {
+        let code = self.f.body.function(self.cx, self.f.code, index);
+        if code.closures.get() < 2 {
+            let inputs = [self.constant(self.f.code.into()), self.word(index.into()), scope];
+            // This may be the second closure, which breaks the code that is specialized on the first.
+            return self.call_helper(function!(helpers::new_closure), &inputs);
+        }
+        let words = [self.word(0), self.constant(code.into()), scope];
+        Some(self.allocate(Kind::Closure, code.closure_flags, code.closure_shape.id(), &words))
+    }
+
+    fn table_switch(&mut self, value: Id, low: Id, JumpTable(table): JumpTable) -> Option<()> {
+        let (targets, boxed) = (&self.f.body.bytecode().jump_tables[table as usize], self.boxed(value));
+        let index_of = |b: &mut Self, int: Id| {
+            let int = b.emit(Op::Pin, Repr::Tagged, &[int]);
+            let int = b.emit_guessing(Op::ToInt32, Repr::Int32, &[int]);
+            Some(b.emit(Op::Int(AluOp::Sub), Repr::Int32, &[int, low]))
+        };
+        let of_other = |b: &mut Self| {
+            let (case, none) = (b.leaf(function!(helpers::switch_case), 0, &[boxed]), b.int(-1));
+            b.select(Condition::IsInt32, &[case], |b| index_of(b, case), |_| Some(none))
+        };
+        let index = self.select(Condition::IsInt32, &[boxed], |b| index_of(b, boxed), of_other)?;
+        let index = self.emit_guessing(Op::ToInt32, Repr::Int32, &[index]);
+        self.switch(index, targets.len())
+            .into_iter()
+            .zip(targets)
+            .for_each(|(block, &target)| self.jump_from(Some(block), target));
+        Some(())
+    }
+
+    fn runtime(&mut self, function: RuntimeFunction, mut arguments: Vec<Id>) -> Option<Id> {
+        self.require_run(!function.is_rare())?;
+        let undefined = self.undefined();
+        arguments.resize(4, undefined);
+        let known = self.known(arguments[0]).and_then(Value::as_object);
+        let general = |b: &mut Self| b.call_helper(function!(runtime::implementation(function)), &arguments);
+        let unless = |b: &mut Self, condition, result| {
+            let value = b.boxed(arguments[0]);
+            b.select(condition, &[value], |_| Some(result), general)
+        };
+        match (function, known) {
+            (RuntimeFunction::TypeOf, _) => Some(self.leaf(function!(helpers::type_of), 0, &arguments[..1])),
+            (RuntimeFunction::ToString, _) => unless(self, Condition::Is(Predicate::String), arguments[0]),
+            (RuntimeFunction::ToObject, _) => unless(self, Condition::Is(Predicate::Object), arguments[0]),
+            (RuntimeFunction::IsFunctionApply, Some(object)) => {
+                Some(self.constant((object.inline_id() == Some(Inline::FunctionApply)).into()))
+            }
+            (RuntimeFunction::GetPrototype, Some(object)) => {
+                match object.watch(self.cx, key!(@PrototypeLink)).and_then(|watch| self.assume(watch)) {
+                    Some(()) => Some(self.constant(object.prototype(self.cx).map_or(Value::NULL, Value::from))),
+                    None => general(self),
+                }
+            }
+            (RuntimeFunction::IteratorClose, _) if self.assume_intact(Protector::ArrayIteration).is_some() => {
+                unless(self, Condition::Is(Predicate::Object), undefined)
+            }
+            _ => general(self),
+        }
+    }
+
+    /// Builds `fast` if the instruction has only taken its common path, and otherwise calls `helper`.
+    fn hinted(
+        &mut self,
+        hint: &Hint,
+        helper: u64,
+        inputs: &[Id],
+        fast: impl FnOnce(&mut Self) -> Option<Id>,
+    ) -> Option<Id> {
+        self.require_run(hint.get() != 0)?;
+        let general = |b: &mut Self| {
+            let mut inputs = [inputs, &[b.word(address(hint))]].concat();
+            inputs.push(b.frame());
+            b.call_helper(helper, &inputs)
+        };
+        if hint.get() == Hint::FAST { self.speculate(fast, general) } else { general(self) }
+    }
+
+    fn iterator_open(&mut self, iterable: Id, hint: &Hint) -> Option<Id> {
+        if hint.get() == Hint::FAST && self.assume_intact(Protector::ArrayIteration).is_none() {
+            hint.add(Hint::SLOW);
+        }
+        self.hinted(hint, function!(propfan_vm::iterator_open), &[iterable], |b| {
+            let shape = b.f.code.realm.root_shape(b.cx, Intrinsic::ArrayPrototype, Kind::Array);
+            b.constant(shape.into());
+            b.cell(iterable).and_then(|cell| b.guard(Condition::HasShape(shape.id()), &[cell], true))
+        })
+    }
+
+    fn iterator_step(&mut self, iterator: Id, index: Id, hint: &Hint) -> Option<Id> {
+        self.hinted(hint, function!(propfan_vm::iterator_step), &[iterator, index], |b| {
+            let (array, index, end) = (b.of_kind(iterator, Kind::Array)?, b.int32(index)?, b.constant(Value::HOLE));
+            let length = b.load_int32(array, ARRAY_LENGTH, Region::Extent);
+            let inside = |b: &mut Self, index| {
+                let element = b.dense_element(array, index);
+                b.satisfying(element, Predicate::Hole, false)
+            };
+            b.bounded(index, length, inside, Some(end))
+        })
+    }
+
+    fn get_import(&mut self, binding: Id) -> Id {
+        let Some(binding) = self.known(binding).and_then(Value::cast::<ScopeCell>) else {
+            return self.leaf(function!(ops::get_import), 0, &[binding]);
+        };
+        let (scope, [slot, is_constant]) =
+            (self.constant(binding.parent.get()), [0, 1].map(|index| binding.fields()[index].get()));
+        self.get_variable(scope, slot.as_int32().unwrap_or_default() as u32, is_constant.is_truthy())
+    }
+
+    fn get_all<const N: usize>(&mut self, sources: [Src; N]) -> [Id; N] {
+        sources.map(|src| self.get(src))
+    }
+
+    pub(super) fn instruction(&mut self, instruction: I) -> Option<()> {
+        let body = self.f.body;
+        let hint = |slot: propfan_bytecode::HintSlot| &body.hints[slot.0 as usize];
+        let cache = |slot: propfan_bytecode::CacheSlot| &body.caches[slot.0 as usize];
+        let site = |slot: propfan_bytecode::CallSlot| &body.calls[slot.0 as usize];
+        let with_cache = |helper: u64, slot, inputs: Vec<Id>| {
+            move |b: &mut Self| {
+                let inputs = [inputs, vec![b.word(address(cache(slot)))]].concat();
+                b.call_helper(helper, &inputs)
+            }
+        };
+        let (dst, value) = match instruction {
+            I::Move { dst, src } => (dst, self.get(src)),
+            any_binary!() => {
+                let binary = instruction.as_binary()?;
+                let [left, right] = self.get_all([binary.lhs, binary.rhs]);
+                (binary.dst, self.binary(binary.op, left, right, hint(binary.hint))?)
+            }
+            I::Unary { dst, op, value, hint: slot } => {
+                let value = self.get(value);
+                (dst, self.unary(op, value, hint(slot))?)
+            }
+            I::Compare { dst, op, lhs, rhs, when, hint: slot } => {
+                let [left, right] = self.get_all([lhs, rhs]);
+                (dst, self.compare(op, left, right, when, hint(slot))?)
+            }
+            I::Test { dst, predicate, value, when } => {
+                let value = self.get(value);
+                let (question, holds) = self.question(predicate, value);
+                (dst, self.answer(question, holds == when))
+            }
+            I::InstanceOf { dst, value, constructor, site: slot } => {
+                let [value, constructor] = self.get_all([value, constructor]);
+                (dst, self.instance_of(value, constructor, site(slot))?)
+            }
+            I::Jump { target } | I::Loop { header: target } => {
+                let block = self.block.take();
+                self.jump_from(block, target);
+                return None;
+            }
+            I::JumpIf { value, when, target } => {
+                return self.instruction(I::JumpIfTest { predicate: Predicate::Truthy, value, when, target });
+            }
+            I::JumpIfTest { predicate, value, when, target } => {
+                let value = self.get(value);
+                self.jump_if(predicate, value, when, target);
+                return Some(());
+            }
+            I::JumpIfCompare { op, lhs, rhs, when, hint: slot, target } => {
+                let [left, right] = self.get_all([lhs, rhs]);
+                let holds = self.compare(op, left, right, true, hint(slot))?;
+                self.jump_if(Predicate::Truthy, holds, when, target);
+                return Some(());
+            }
+            I::Switch { value, low, table } => {
+                let [value, low] = self.get_all([value, low]);
+                return self.table_switch(value, low, table);
+            }
+            I::LoopHeader { .. } => {
+                self.open_loop();
+                return Some(());
+            }
+            I::Return { value } if self.f.inlined.is_some() => {
+                let value = self.get(value);
+                let arm = self.arm(Some(value));
+                self.f.inlined.as_mut()?.returns.extend(arm);
+                return None;
+            }
+            I::Return { value } => {
+                let value = self.get_boxed(value);
+                self.end(Exit::Return, &[value]);
+                return None;
+            }
+            I::Throw { value } => {
+                let value = self.get(value);
+                self.call_helper(function!(ops::throw), &[value]);
+                self.end(Exit::Trap, &[]);
+                return None;
+            }
+            I::Catch { dst, hint: slot } => {
+                // This fails only when the script is being stopped, which no handler sees.
+                let (hint, state) = (self.word(address(hint(slot))), self.state_after(None));
+                let exception =
+                    self.emit(Op::CallHelper(function!(helpers::catch), OnThrow::Propagate), Repr::Tagged, &[hint]);
+                self.graph[exception].state = Some(state);
+                (dst, exception)
+            }
+
+            I::ClosureScope { dst } => (dst, self.closure_scope()),
+            I::NewScope { dst, parent, size, fill } => {
+                let [parent, fill] = self.get_all([parent, fill]);
+                if size > MAX_INLINE_SCOPE {
+                    let inputs = [parent, self.word(size.into()), fill];
+                    (dst, self.leaf(function!(helpers::new_scope), 0, &inputs))
+                } else {
+                    (dst, self.allocate(Kind::Scope, 0, size, &[vec![parent], vec![fill; size as usize]].concat()))
+                }
+            }
+            I::GetScoped { dst, scope, slot, constant } => {
+                let scope = self.get(scope);
+                (dst, self.get_variable(scope, slot, constant))
+            }
+            I::GetOuter { dst, depth, slot, constant } => {
+                let scope = self.outer_scope(depth);
+                (dst, self.get_variable(scope, slot, constant))
+            }
+            I::SetScoped { scope, slot, value } => {
+                let [scope, value] = self.get_all([scope, value]);
+                self.set_variable(scope, slot, value);
+                return Some(());
+            }
+            I::SetOuter { depth, slot, value } => {
+                let (scope, value) = (self.outer_scope(depth), self.get(value));
+                self.set_variable(scope, slot, value);
+                return Some(());
+            }
+            I::GetImport { dst, binding } => {
+                let binding = self.get(binding);
+                (dst, self.get_import(binding))
+            }
+            I::CheckInitialized { value, name } => {
+                let inputs = self.get_all([value, name]);
+                let general = |b: &mut Self| b.call_helper(function!(ops::check_initialized), &inputs);
+                return self.speculate(|b| b.satisfying(inputs[0], Predicate::Hole, false), general).map(drop);
+            }
+
+            I::GetGlobal { dst, cache: slot } => (dst, self.global(cache(slot), None)?),
+            I::SetGlobal { value, cache: slot } => {
+                let value = self.get(value);
+                return self.global(cache(slot), Some(value)).map(drop);
+            }
+            I::GetNamed { dst, object, cache: slot } => {
+                let object = self.get(object);
+                (
+                    dst,
+                    self.get_named(
+                        (object, object),
+                        None,
+                        cache(slot),
+                        with_cache(function!(cache::get_named), slot, vec![object]),
+                    )?,
+                )
+            }
+            I::GetSuper { dst, object, receiver, cache: slot } => {
+                let [object, receiver] = self.get_all([object, receiver]);
+                (
+                    dst,
+                    self.get_named(
+                        (object, receiver),
+                        None,
+                        cache(slot),
+                        with_cache(function!(cache::get_super), slot, vec![object, receiver]),
+                    )?,
+                )
+            }
+            I::SetNamed { object, value, cache: slot } => {
+                let [object, value] = self.get_all([object, value]);
+                return self
+                    .set_named(
+                        (object, value),
+                        None,
+                        cache(slot),
+                        with_cache(function!(cache::set_named), slot, vec![object, value]),
+                    )
+                    .map(drop);
+            }
+            I::GetKeyed { dst, object, key, cache: slot } => {
+                let [object, key] = self.get_all([object, key]);
+                (dst, self.get_keyed(object, key, cache(slot))?)
+            }
+            I::SetKeyed { object, key, value, cache: slot } => {
+                let [object, key, value] = self.get_all([object, key, value]);
+                return self.set_keyed(object, key, value, cache(slot)).map(drop);
+            }
+
+            I::NewObject { dst, shape, values } => {
+                let Place::Constant(index) = shape.place() else { unreachable!("a literal's shape is a constant") };
+                let (shape, values) = (body.literal_shape(self.cx, index), self.get_list(values));
+                (dst, self.new_plain_object(shape, &values))
+            }
+            I::NewArray { dst, values } => {
+                let values = self.get_list(values);
+                (dst, self.new_array(&values)?)
+            }
+            I::NewConstArray { dst, elements } => {
+                let template = self.get(elements);
+                (dst, self.leaf(function!(ops::new_const_array), 0, &[template]))
+            }
+            I::NewClosure { dst, function, scope } => {
+                let scope = self.get(scope);
+                (dst, self.new_closure(function, scope)?)
+            }
+
+            I::Call { dst, callee, this, arguments, site: slot } => {
+                let ([callee, this], arguments) = (self.get_all([callee, this]), self.get_list(arguments));
+                (dst, self.call(Invocation::call(callee, this, arguments), site(slot))?)
+            }
+            I::Construct { dst, callee, new_target, arguments, site: slot } => {
+                let ([callee, new_target], arguments) = (self.get_all([callee, new_target]), self.get_list(arguments));
+                (dst, self.construct(callee, new_target, arguments, site(slot))?)
+            }
+            I::CallForward { dst, callee, this: second, site: slot }
+            | I::ConstructForward { dst, callee, new_target: second, site: slot } => {
+                let ([callee, second], is_call) =
+                    (self.get_all([callee, second]), matches!(instruction, I::CallForward { .. }));
+                let result = match self.inlined_arguments() {
+                    Some(arguments) if is_call => self.call(Invocation::call(callee, second, arguments), site(slot)),
+                    Some(arguments) => self.construct(callee, second, arguments, site(slot)),
+                    None => {
+                        let inputs = [callee, second, self.word(address(site(slot))), self.frame()];
+                        self.call_helper(
+                            if is_call { function!(ops::call_forward) } else { function!(ops::construct_forward) },
+                            &inputs,
+                        )
+                    }
+                };
+                (dst, result?)
+            }
+            I::Runtime { dst, function, arguments } => {
+                let arguments = self.get_list(arguments);
+                (dst, self.runtime(function, arguments)?)
+            }
+
+            I::CoerceThis { dst, hint: slot } => {
+                let this = self.get(Reg::THIS.into());
+                (
+                    dst,
+                    self.hinted(hint(slot), function!(ops::coerce_this), &[this], |b| {
+                        b.satisfying(this, Predicate::Object, true)
+                    })?,
+                )
+            }
+            I::ArgumentCount { dst } => (dst, self.argument_count()),
+            I::GetArgument { dst, index } => {
+                let (undefined, position) = (self.undefined(), self.int(index as i32));
+                let known = self
+                    .inlined_arguments()
+                    .map(|arguments| arguments.get(index as usize).copied().unwrap_or(undefined));
+                (dst, known.or_else(|| self.actual_argument(position, Some(undefined)))?)
+            }
+            I::IndexArguments { dst, key, hint: slot } => {
+                let key = self.get(key);
+                (
+                    dst,
+                    self.hinted(hint(slot), function!(ops::index_arguments), &[key], |b| {
+                        b.int32(key).and_then(|index| b.actual_argument(index, None))
+                    })?,
+                )
+            }
+            I::NewArguments { dst } => {
+                let frame = self.frame();
+                (dst, self.leaf(function!(ops::new_arguments), 0, &[frame]))
+            }
+            I::NewRest { dst, first } => match self.inlined_arguments() {
+                Some(arguments) => (dst, self.new_array(arguments.get(first as usize..).unwrap_or_default())?),
+                None => {
+                    let inputs = [self.frame(), self.word(first.into())];
+                    (dst, self.leaf(function!(ops::new_rest), 0, &inputs))
+                }
+            },
+            I::IteratorOpen { dst, iterable, hint: slot } => {
+                let iterable = self.get(iterable);
+                (dst, self.iterator_open(iterable, hint(slot))?)
+            }
+            I::IteratorStep { dst, iterator, index, hint: slot } => {
+                let [iterator, index] = self.get_all([iterator, index]);
+                (dst, self.iterator_step(iterator, index, hint(slot))?)
+            }
+            I::SaveRegisters { storage, values } => {
+                let (storage, values) = (self.get(storage), self.get_list(values));
+                (0..).zip(values).for_each(|(slot, value)| self.set_variable(storage, slot, value));
+                return Some(());
+            }
+            I::RestoreRegisters { storage, registers } => {
+                let storage = self.get(storage);
+                for (slot, reg) in (0..).zip(body.bytecode().def_list(registers)) {
+                    let value = self.get_variable(storage, slot, false);
+                    self.set(reg, value);
+                }
+                return Some(());
+            }
+        };
+        self.set(dst, value);
+        Some(())
+    }
+}

@@ -1,0 +1,140 @@
+//! Builds the graph by running over the bytecode once, specializing each instruction from its feedback.
+//!
+//! A method that yields `None` has ended the current block: what follows cannot be reached.
+
+mod arithmetic;
+mod builtins;
+mod calls;
+mod elements;
+mod flow;
+mod instructions;
+mod properties;
+mod values;
+
+use super::ir::{BlockId, Graph, Id, Op, Repr, StateId};
+use propfan_bytecode::{Label, Liveness, Reg};
+use propfan_vm::feedback::Body;
+use propfan_vm::tiering::Optimized;
+use propfan_vm::{Cx, Frame, FunctionCode, Watch};
+use std::collections::BTreeMap;
+
+/// The value of each register, by [`Reg::dense`].
+type Registers = Vec<Option<Id>>;
+
+/// A block that is waiting for its `Jump`.
+struct Edge {
+    block: BlockId,
+    registers: Registers,
+}
+
+struct OpenLoop {
+    offset: Label,
+    header: BlockId,
+    phis: Vec<(Reg, Id)>,
+}
+
+/// The function being compiled, or one inlined call.
+struct Function {
+    code: FunctionCode,
+    body: &'static Body,
+    liveness: Liveness<'static>,
+    registers: Registers,
+    offset: Label,
+    /// The state before the current instruction, once something has asked for it.
+    state: Option<StateId>,
+    /// While this is set, a failed guard leads here and does not exit.
+    fallback: Option<Vec<BlockId>>,
+    pending: BTreeMap<Label, Vec<Edge>>,
+    loops: Vec<OpenLoop>,
+    inlined: Option<Inlined>,
+}
+
+struct Inlined {
+    caller: StateId,
+    /// Whether some caller has a handler around the call.
+    is_in_try: bool,
+    is_construct: bool,
+    arguments: Vec<Id>,
+    returns: Vec<(BlockId, Id)>,
+}
+
+impl Function {
+    fn new(code: FunctionCode, inlined: Option<Inlined>) -> Function {
+        let body = code.linked();
+        Function {
+            code,
+            body,
+            liveness: Liveness::new(body.bytecode()),
+            registers: vec![None; Reg::FIXED + body.bytecode().locals as usize],
+            offset: Label(0),
+            state: None,
+            fallback: None,
+            pending: BTreeMap::new(),
+            loops: Vec::new(),
+            inlined,
+        }
+    }
+}
+
+struct Builder<'a> {
+    cx: &'a mut Cx,
+    job: Optimized,
+    graph: Graph,
+    block: Option<BlockId>,
+    f: Function,
+    /// The functions that the current one is inlined into.
+    callers: Vec<FunctionCode>,
+    inlined_words: u32,
+}
+
+pub fn build(cx: &mut Cx, job: Optimized, frame: Frame) -> Option<Graph> {
+    let mut builder = Builder {
+        cx,
+        job,
+        graph: Graph::default(),
+        block: None,
+        f: Function::new(job.code, None),
+        callers: Vec::new(),
+        inlined_words: 0,
+    };
+    builder.enter(frame)?;
+    builder.run(job.osr.unwrap_or(Label(0)));
+    Some(builder.graph)
+}
+
+impl Builder<'_> {
+    fn enter(&mut self, frame: Frame) -> Option<()> {
+        let (code, bytecode) = (self.f.code, self.f.body.bytecode());
+        (self.graph.locals, self.graph.frame_words) = (bytecode.locals, self.f.body.frame_words);
+        self.start(&[]);
+        let start = self.job.osr.unwrap_or(Label(0));
+        for reg in self.f.liveness.live_in(start).iter().chain([Reg::CALLEE]) {
+            if self.job.osr.is_none() && reg.dense() >= Reg::FIXED {
+                self.f.registers[reg.dense()] = Some(self.undefined());
+                continue;
+            }
+            let parameter = self.emit(Op::Parameter(reg), Repr::Tagged, &[]);
+            self.f.registers[reg.dense()] = Some(parameter);
+            if self.job.osr.is_some() {
+                // SAFETY: the frame is at this loop, so its live registers hold values.
+                let value = unsafe { frame.register(reg).read() };
+                let repr = if value.is_int32() {
+                    Repr::Int32
+                } else if value.is_number() {
+                    Repr::Float64
+                } else {
+                    Repr::Tagged
+                };
+                self.graph.observed.insert(parameter, repr);
+            }
+        }
+        self.graph.parameters = if self.job.osr.is_none() { bytecode.parameters } else { 0 };
+        if code.closures.get() == 1 {
+            let watch = code.only_closure.get().unwrap_or_else(|| Watch::new(self.cx));
+            code.only_closure.set_unbarriered(Some(watch));
+            self.assume(watch)?;
+            self.f.registers[Reg::CALLEE.dense()] = Some(self.constant(frame.callee().into()));
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,137 @@
+//! The optimizing compiler.
+//!
+//! The main thread builds a graph from bytecode and feedback; that graph is the snapshot, and nothing after it touches
+//! the heap. A background thread then chooses representations, numbers values, hoists from loops, allocates registers
+//! and assembles. The main thread installs the result if the watches that the graph relied on are still valid.
+
+mod build;
+mod codegen;
+mod deopt;
+mod ir;
+mod numbering;
+mod prune;
+mod representations;
+
+pub use deopt::deoptimize;
+
+use crate::stubs::Stubs;
+use deopt::{Compiled, Tables};
+use ir::Graph;
+use propfan_asm::{Assembly, CodeSpace};
+use propfan_vm::tiering::{Artifact, CodeId, OPTIMIZED_SITE, Optimized, SITE_BITS};
+use propfan_vm::{Cx, Event, Frame, Interrupter, Spot};
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+/// The thread ends after this long without work, so that an idle runtime holds none.
+const LINGER: Duration = Duration::from_millis(200);
+const THREAD_STACK: usize = 16 << 20;
+
+struct Task {
+    id: CodeId,
+    graph: Graph,
+    stubs: Stubs,
+    wants_listing: bool,
+}
+
+struct Finished {
+    id: CodeId,
+    output: Option<(Assembly, Tables)>,
+    listing: Option<String>,
+}
+
+#[derive(Default)]
+struct Queues {
+    waiting: VecDeque<Task>,
+    finished: VecDeque<Finished>,
+    has_thread: bool,
+}
+
+#[derive(Default)]
+struct Shared {
+    queues: Mutex<Queues>,
+    has_work: Condvar,
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Queues> {
+        self.queues.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn serve(&self, interrupter: &Interrupter) {
+        let mut context = regalloc2::Ctx::default();
+        loop {
+            let waited = self.has_work.wait_timeout_while(self.lock(), LINGER, |queues| queues.waiting.is_empty());
+            let mut queues = waited.unwrap_or_else(PoisonError::into_inner).0;
+            let Some(task) = queues.waiting.pop_front() else {
+                queues.has_thread = false;
+                return;
+            };
+            drop(queues);
+            let finished = task.run(&mut context);
+            self.lock().finished.push_back(finished);
+            interrupter.wake();
+        }
+    }
+}
+
+impl Task {
+    fn run(mut self, context: &mut regalloc2::Ctx) -> Finished {
+        let graph = &mut self.graph;
+        prune::remove_trivial_phis(graph);
+        representations::select(graph);
+        numbering::number_and_hoist(graph);
+        prune::remove_dead_code(graph);
+        let listing = self.wants_listing.then(|| graph.to_string());
+        Finished { id: self.id, output: codegen::generate(graph, self.id, self.stubs, context), listing }
+    }
+}
+
+/// The first site of the code with this id.
+fn site_of(CodeId(id): CodeId) -> u32 {
+    OPTIMIZED_SITE | id << SITE_BITS
+}
+
+#[derive(Default)]
+pub struct Worker(Arc<Shared>);
+
+impl Worker {
+    pub fn start(&mut self, cx: &mut Cx, job: Optimized, frame: Frame, stubs: Option<Stubs>) {
+        let Some((stubs, graph)) = stubs.zip(build::build(cx, job, frame)) else {
+            return self.0.lock().finished.push_back(Finished { id: job.id, output: None, listing: None });
+        };
+        let task = Task { id: job.id, graph, stubs, wants_listing: job.code.matches(&cx.options.traces.ir) };
+        let mut queues = self.0.lock();
+        if !queues.has_thread && !cx.options.eager_tier_up {
+            let (shared, interrupter) = (self.0.clone(), cx.interrupter());
+            let thread = std::thread::Builder::new().name("optimizer".into()).stack_size(THREAD_STACK);
+            queues.has_thread = thread.spawn(move || shared.serve(&interrupter)).is_ok();
+        }
+        if queues.has_thread {
+            queues.waiting.push_back(task);
+            self.0.has_work.notify_one();
+        } else {
+            queues.finished.push_back(task.run(&mut regalloc2::Ctx::default()));
+        }
+    }
+
+    pub fn take_finished(&mut self, cx: &mut Cx, space: &CodeSpace) -> Option<(CodeId, Option<Box<dyn Artifact>>)> {
+        let Finished { id, output, listing } = self.0.lock().finished.pop_front()?;
+        let job = cx.optimized_at_site(site_of(id))?;
+        let spot = Spot(job.code, job.osr);
+        listing.iter().for_each(|text| cx.emit(&Event::Listing { spot, what: "IR", text }));
+        let artifact = output.and_then(|(assembly, tables)| {
+            let code = space.install(assembly.bytes()).ok()?;
+            crate::list_code(cx, spot, "optimized code", &code);
+            Some(Box::new(Compiled::new(code, tables)) as _)
+        });
+        Some((id, artifact))
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.0.lock().waiting.clear();
+    }
+}
