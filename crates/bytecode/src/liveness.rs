@@ -187,6 +187,9 @@ impl Bytecode {
     }
 
     pub fn for_each_input(&self, mut instruction: Instruction, mut visit: impl FnMut(Src)) {
+        if let Instruction::CoerceThis { .. } = instruction {
+            visit(Reg::THIS.into());
+        }
         instruction.for_each_operand(|_, role| match role {
             Role::Use(input) => visit(*input),
             Role::UseList(list) => self.list(*list).iter().copied().for_each(&mut visit),

@@ -315,6 +315,13 @@ impl Builder<'_> {
         if seen & !seen::NAMED == 0 {
             return self.get_named((target, target), Some(key), cache, general);
         }
+        if cache.access == Access::Has && seen & !seen::ARRAY_FLAGS == 0 {
+            let is_present = |b: &mut Self| {
+                let (array, index) = (b.of_kind(target, Kind::Array)?, b.int32(key)?);
+                b.get_dense(array, index, 0).map(|_| b.constant(Value::TRUE))
+            };
+            return self.speculate(is_present, general);
+        }
         let Some(receivers) = receivers(seen).filter(|_| cache.access == Access::Get) else { return general(self) };
         let fast = |b: &mut Self| {
             let index = b.int32(key)?;
