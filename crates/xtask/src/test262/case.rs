@@ -13,6 +13,8 @@ use crate::Result;
 
 /// Features of the standard that the engine leaves out.
 const OMITTED: [&str; 2] = ["Temporal", "tail-call-optimization"];
+/// A proposal that the engine has, because real code relies on it.
+const ADOPTED: &str = "legacy-regexp";
 const MEMORY_LIMIT: usize = 1 << 30;
 
 pub enum Verdict {
@@ -35,7 +37,8 @@ impl Suite {
     pub fn open(root: PathBuf, engine: EngineFlags) -> Result<Suite> {
         let features = read_to_string(root.join("features.txt"))?;
         let proposed = features.lines().take_while(|line| !line.starts_with("## Standard language features"));
-        let names = proposed.filter_map(|line| line.split([' ', '#']).next()).chain(OMITTED);
+        let names =
+            proposed.filter_map(|line| line.split([' ', '#']).next()).filter(|&name| name != ADOPTED).chain(OMITTED);
         Ok(Suite { root, skipped_features: names.map(String::from).collect(), engine })
     }
 
@@ -43,8 +46,7 @@ impl Suite {
         let path = self.root.join("test").join(name);
         let text = read_to_string(&path)?;
         let metadata = Metadata::of(&text);
-        let is_skipped = metadata.words("features").any(|feature| self.skipped_features.contains(feature));
-        if is_skipped || metadata.has_flag("CanBlockIsFalse") {
+        if metadata.words("features").any(|feature| self.skipped_features.contains(feature)) {
             return Ok(Verdict::Skipped);
         }
         let has_sloppy = !metadata.has_flag("onlyStrict");

@@ -4,7 +4,7 @@ mod case;
 mod metadata;
 mod worker;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -21,6 +21,9 @@ use crate::{Result, root};
 
 const KNOWN_FAILURES: &str = "tests/test262-failures.txt";
 const ARCHIVE: &str = "../shared/test262.tar.xz";
+/// The folders that are run, each with the part of the suite that it is counted in.
+const FOLDERS: [(&str, &str); 4] =
+    [("annexB", "core"), ("built-ins", "core"), ("language", "core"), ("staging", "staging")];
 /// No more surprises of each kind are listed.
 const MAX_LISTED: usize = 25;
 
@@ -79,7 +82,7 @@ fn find_tests(folder: &Path, prefix: &str, names: &mut Vec<String>) -> Result<()
         let entry = entry?;
         let name = format!("{prefix}{}", entry.file_name().display());
         if entry.file_type()?.is_dir() {
-            if entry.file_name() != "intl402" && entry.file_name() != "Temporal" {
+            if entry.file_name() != "Temporal" {
                 find_tests(&entry.path(), &format!("{name}/"), names)?;
             }
         } else if name.ends_with(".js") && !name.contains("_FIXTURE") {
@@ -91,7 +94,9 @@ fn find_tests(folder: &Path, prefix: &str, names: &mut Vec<String>) -> Result<()
 
 fn choose_tests(options: &Options) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    find_tests(&suite_folder()?.join("test"), "", &mut names)?;
+    for (folder, _) in FOLDERS {
+        find_tests(&suite_folder()?.join("test").join(folder), &format!("{folder}/"), &mut names)?;
+    }
     names.retain(|name| options.filters.is_empty() || options.filters.iter().any(|filter| name.contains(filter)));
     names.sort();
     let count = options.sample.map_or(names.len(), |count| count.min(names.len()));
@@ -131,6 +136,23 @@ fn list(title: &str, mut lines: Vec<String>) {
     }
 }
 
+fn print_counts(verdicts: &[(&str, Verdict)]) {
+    let mut counts = BTreeMap::<&str, (u32, u32)>::new();
+    for (folder, part) in FOLDERS {
+        for (_, verdict) in verdicts.iter().filter(|(name, _)| name.starts_with(folder)) {
+            match verdict {
+                Verdict::Passed => counts.entry(part).or_default().0 += 1,
+                Verdict::Failed(_) => counts.entry(part).or_default().1 += 1,
+                Verdict::Skipped => {}
+            }
+        }
+    }
+    for (part, (passed, failed)) in counts {
+        let percent = 100.0 * f64::from(passed) / f64::from(passed + failed);
+        println!("{part}: {passed} of {} passed ({percent:.2}%), {failed} failed", passed + failed);
+    }
+}
+
 pub fn run(parser: lexopt::Parser) -> Result<ExitCode> {
     let options = Options::parse(parser)?;
     let names = choose_tests(&options)?;
@@ -139,13 +161,11 @@ pub fn run(parser: lexopt::Parser) -> Result<ExitCode> {
     if options.filters.is_empty() && options.sample.is_none() {
         failing.retain(|name| names.binary_search_by_key(name, String::as_str).is_ok());
     }
-    let (mut passed, mut failed, mut new_passes, mut new_failures) = (0, 0, Vec::new(), Vec::new());
-    for (name, verdict) in judge_all(&names, &options)? {
+    let (verdicts, mut new_passes, mut new_failures) = (judge_all(&names, &options)?, Vec::new(), Vec::new());
+    for &(name, ref verdict) in &verdicts {
         if let Verdict::Failed(reason) = verdict {
-            failed += 1;
             new_failures.extend(failing.insert(name).then(|| format!("{name}: {reason}")));
         } else {
-            passed += usize::from(matches!(verdict, Verdict::Passed));
             new_passes.extend(failing.remove(name).then(|| name.to_owned()));
         }
     }
@@ -157,6 +177,6 @@ pub fn run(parser: lexopt::Parser) -> Result<ExitCode> {
         list("new pass", new_passes);
         list("new failure", if options.verbose { Vec::new() } else { new_failures });
     }
-    println!("{passed} passed, {failed} failed");
+    print_counts(&verdicts);
     Ok(if is_as_known || options.update { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
