@@ -1,4 +1,4 @@
-// An error keeps the frames that it was made in, without those of builtins, and formats them on demand.
+// An error keeps the frames that it was made in, and formats them on demand.
 const assert = require("assert");
 
 const callers = error => error.stack.split("\n").slice(1, 3).map(line => line.match(/at (.*) \(/)[1]);
@@ -7,7 +7,7 @@ class Door {
   open() { return [0].map(function knock() { return new Refusal("locked"); })[0]; }
 }
 const refusal = new Door().open();
-assert.deepStrictEqual(callers(refusal), ["knock", "Door.open"]);
+assert.deepStrictEqual(callers(refusal), ["knock", "Array.map"]);
 assert.match(refusal.stack, /^Error: locked\n {4}at knock \(.*error-stacks\.js:7:\d+\)/);
 refusal.stack = undefined;
 assert.deepStrictEqual([refusal.stack, Object.keys(refusal)], [undefined, []]);

@@ -33,6 +33,11 @@ impl Reaction {
     pub fn create(cx: &mut Cx, handler: Handler, data: [Value; 3]) -> Value {
         Record::new(cx, Reaction { handler, data: data.map(Field::new) }).into()
     }
+
+    /// The promise that the handler settles, if it has said.
+    pub fn dependent(&self) -> Option<Promise> {
+        self.data[2].get().cast()
+    }
 }
 
 struct Job {

@@ -157,7 +157,13 @@ impl Promise {
         }
     }
 
-    /// Has `handler` run as a job once the promise has settled.
+    /// What reacts to a pending promise, if only one thing does.
+    pub(crate) fn sole_reaction(self) -> Option<Value> {
+        Some(self.value.get()).filter(|reaction| self.result().is_none() && reaction.cast::<ListCell>().is_none())
+    }
+
+    /// Has `handler` run as a job once the promise has settled. If the last of `data` is a promise, stack traces take it
+    /// to be the one that `handler` settles.
     #[inline]
     pub fn when_settled(self, cx: &mut Cx, handler: Handler, data: [Value; 3]) {
         let reaction = Reaction::create(cx, handler, data);

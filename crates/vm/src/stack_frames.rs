@@ -11,6 +11,8 @@ pub struct StackFrame {
     pub this: Value,
     pub is_construct: bool,
     pub is_inlined: bool,
+    /// Whether the call is not on the stack, but awaits one that is.
+    pub is_async: bool,
     /// None for a native function.
     pub position: Option<(FunctionCode, Label)>,
 }
@@ -25,8 +27,14 @@ impl Cx {
             let is_construct =
                 frame.new_target().is_some() && code.is_none_or(|code| code.template.kind().is_constructor());
             let position = code.map(|code| (code, offset));
-            let own =
-                StackFrame { callee: frame.callee(), this: frame.this(), is_construct, is_inlined: false, position };
+            let own = StackFrame {
+                callee: frame.callee(),
+                this: frame.this(),
+                is_construct,
+                is_inlined: false,
+                is_async: false,
+                position,
+            };
             let inner = inlined[..inlined.len().saturating_sub(1)].iter().map(move |inner| StackFrame {
                 this: Value::UNDEFINED,
                 is_construct: inner.is_construct,

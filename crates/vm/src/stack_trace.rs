@@ -1,8 +1,8 @@
 //! Where errors come from: the frames that one keeps, and their text in V8's format.
 
 use crate::{
-    ClosureCell, Cx, ErrorData, Gc, Internal, Intrinsic, Object, Record, StackFrame, State, Storage, Trace, Tracer,
-    Value, key, values_of,
+    ClosureCell, Cx, ErrorData, FunctionCode, Gc, Internal, Intrinsic, NativeFunctionCell, Object, Record, StackFrame,
+    State, Storage, Trace, Tracer, Value, key, values_of,
 };
 use propfan_bytecode::{Label, LineColumn, Source};
 use std::fmt;
@@ -34,12 +34,12 @@ impl fmt::Display for SourceSite {
     }
 }
 
-/// The frames of a program's own functions at some moment, innermost first. Nothing is formatted until it is read.
+/// The frames that a program may see at some moment, innermost first. Nothing is formatted until it is read.
 #[derive(Clone, Copy)]
 pub struct StackTrace(Storage);
 
 /// A frame is kept as the fields of a [`StackFrame`].
-const FRAME_VALUES: usize = 6;
+const FRAME_VALUES: usize = 7;
 
 impl StackTrace {
     /// Keeps up to `Error.stackTraceLimit` frames after the first `skipped`. None if that limit is not a number.
@@ -48,13 +48,15 @@ impl StackTrace {
         let count = cx.visible_frames(skipped).take(limit as usize).count();
         let storage = Storage::filled(cx, count * FRAME_VALUES, Value::UNDEFINED);
         for (fields, frame) in storage.fields().chunks(FRAME_VALUES).zip(cx.visible_frames(skipped)) {
-            let (code, Label(offset)) = frame.position?;
+            let (code, Label(offset)) =
+                frame.position.map_or((Value::UNDEFINED, Label(0)), |(code, label)| (code.into(), label));
             let values: [Value; FRAME_VALUES] = [
                 frame.callee.into(),
                 frame.this,
                 frame.is_construct.into(),
                 frame.is_inlined.into(),
-                code.into(),
+                frame.is_async.into(),
+                code,
                 offset.into(),
             ];
             fields.iter().zip(values).for_each(|(field, value)| field.set_unbarriered(value));
@@ -73,14 +75,15 @@ impl StackTrace {
     }
 
     pub fn frame(self, index: usize) -> Option<StackFrame> {
-        let &[callee, this, is_construct, is_inlined, code, offset] =
+        let &[callee, this, is_construct, is_inlined, is_async, code, offset] =
             values_of(self.0.fields()).get(index * FRAME_VALUES..)?.first_chunk()?;
-        let position = Some((code.cast()?, Label(offset.as_number()? as _)));
+        let position = code.cast().zip(Some(Label(offset.as_number()? as _)));
         Some(StackFrame {
             callee: callee.as_object()?,
             this,
             is_construct: is_construct.is_truthy(),
             is_inlined: is_inlined.is_truthy(),
+            is_async: is_async.is_truthy(),
             position,
         })
     }
@@ -90,6 +93,14 @@ impl StackTrace {
     }
 }
 
+/// The builtin objects that are named for themselves, not for a constructor.
+const NAMESPACES: [(Intrinsic, &str); 4] = [
+    (Intrinsic::Atomics, "Atomics"),
+    (Intrinsic::Json, "JSON"),
+    (Intrinsic::Math, "Math"),
+    (Intrinsic::Reflect, "Reflect"),
+];
+
 impl StackFrame {
     /// Whether this is a call of `function`. An inlined call is known only by its code.
     pub fn runs(&self, function: Object) -> bool {
@@ -97,8 +108,25 @@ impl StackFrame {
         if self.is_inlined { self.position.map(|(code, _)| code) == code } else { self.callee == function }
     }
 
+    /// None in a builtin, however it is written.
+    fn own_position(&self) -> Option<(FunctionCode, Label)> {
+        self.position.filter(|(code, _)| !code.template.source().is_builtin())
+    }
+
+    /// Builtins are shown if they have a name, and do more than pass a call on.
+    fn is_visible(&self) -> bool {
+        match self.position {
+            Some((code, _)) => self.own_position().is_some() || !code.template.name().is_empty(),
+            None => self
+                .callee
+                .cast::<NativeFunctionCell>()
+                .is_some_and(|native| !matches!(native.spec.name, "" | "apply" | "call" | "construct")),
+        }
+    }
+
+    /// None in a builtin.
     pub fn source_site(&self) -> Option<SourceSite> {
-        let (code, label) = self.position?;
+        let (code, label) = self.own_position()?;
         Some(SourceSite {
             source: code.template.source().clone(),
             offset: code.template.compiled()?.position_at(label).at,
@@ -115,8 +143,16 @@ impl StackFrame {
 
     /// What the function was called as a method of, if anything.
     pub fn type_name(&self, cx: &Cx) -> Option<String> {
-        let is_method = !self.is_construct && self.position.is_some_and(|(code, _)| !code.template.kind().is_arrow());
-        let this = self.this.as_object().filter(|&this| is_method && !cx.realm().is(this, Intrinsic::Global))?;
+        let is_method = !self.is_construct && self.position.is_none_or(|(code, _)| !code.template.kind().is_arrow());
+        let this = Some(self.this).filter(|_| is_method)?;
+        let primitive = || this.as_string().map(|_| "String").or(this.as_number().map(|_| "Number"));
+        let Some(this) = this.as_object() else { return primitive().map(String::from) };
+        if cx.realm().is(this, Intrinsic::Global) {
+            return None;
+        }
+        if let Some(&(_, name)) = NAMESPACES.iter().find(|&&(namespace, _)| cx.realm().is(this, namespace)) {
+            return Some(name.into());
+        }
         let own_name = Some(this).filter(|this| this.is_callable()).and_then(|class| class.function_name(cx));
         Some(own_name.filter(|name| !name.is_empty()).unwrap_or_else(|| this.constructor_name(cx)))
     }
@@ -127,10 +163,11 @@ impl StackFrame {
         let (name, type_name) = (self.function_name(cx), self.type_name(cx));
         let prefix =
             if self.is_construct { "new ".into() } else { type_name.map(|name| name + ".").unwrap_or_default() };
+        let manner = if self.is_async { "async " } else { "" };
         if name.is_none() && prefix.is_empty() {
-            return site;
+            return format!("{manner}{site}");
         }
-        format!("{prefix}{} ({site})", name.as_deref().unwrap_or("<anonymous>"))
+        format!("{manner}{prefix}{} ({site})", name.as_deref().unwrap_or("<anonymous>"))
     }
 }
 
@@ -141,17 +178,17 @@ struct BareThrow(Option<SourceSite>);
 impl State for BareThrow {}
 
 impl Cx {
-    /// The frames of the program's own code, past the first `skipped` of any kind.
+    /// The frames to show, past the first `skipped` of any kind, and then the calls that await them.
     fn visible_frames(&self, skipped: usize) -> impl Iterator<Item = StackFrame> {
-        self.stack_frames()
-            .skip(skipped)
-            .filter(|frame| frame.position.is_some_and(|(code, _)| !code.template.source().is_builtin()))
+        let mut running = self.stack_frames().skip(skipped).peekable();
+        let awaiting = running.peek().is_some().then_some(self).into_iter().flat_map(Cx::awaiting_frames);
+        running.chain(awaiting).filter(StackFrame::is_visible)
     }
 
     /// Notes that a `throw` statement is throwing `exception`.
     pub(crate) fn note_throw(&mut self, exception: Value) {
         if exception.cast::<Internal<ErrorData>>().is_none() {
-            let site = self.visible_frames(0).next().and_then(|frame| frame.source_site());
+            let site = self.stack_frames().find_map(|frame| frame.source_site());
             self.state::<BareThrow>().0 = site;
         }
     }
@@ -161,7 +198,9 @@ impl Cx {
     pub fn exception_site(&mut self, exception: Value) -> Option<SourceSite> {
         let Some(error) = exception.cast::<Internal<ErrorData>>() else { return self.state::<BareThrow>().0.clone() };
         let faulty: Option<Gc<Record<SourceSite>>> = error.faulty_source.get();
-        faulty.map(|site| SourceSite::clone(&site)).or_else(|| error.object().stack_trace()?.frame(0)?.source_site())
+        faulty
+            .map(|site| SourceSite::clone(&site))
+            .or_else(|| error.object().stack_trace()?.frames().find_map(|frame| frame.source_site()))
     }
 }
 

@@ -77,7 +77,7 @@ fn create(cx: &mut Cx, args: Args, prototype: Intrinsic, message: Value, options
     // The trace starts at the `new`, not in the constructors of subclasses.
     let outermost =
         |new_target| cx.stack_frames().take_while(|frame| frame.is_construct).position(|frame| frame.runs(new_target));
-    let skipped = args.new_target().and_then(outermost).map_or(0, |last| last + 1);
+    let skipped = args.new_target().and_then(outermost).unwrap_or(0) + 1;
     let error = cx.new_error_below(skipped, shape, message);
     if let Some(options) = options.as_object()
         && options.has(cx, key!("cause"))?

@@ -62,7 +62,7 @@ pub fn capture_stack_trace(cx: &mut Cx, _: Value, object: Value, cut: Value) -> 
         .as_object()
         .filter(|cut| cut.is_callable())
         .map(|cut| cx.stack_frames().take_while(|frame| !frame.runs(cut)).count());
-    let trace = StackTrace::capture(cx, above.map_or(0, |above| above + 1));
+    let trace = StackTrace::capture(cx, above.unwrap_or(0) + 1);
     let [getter, setter] = [&GET_CAPTURED, &SET_CAPTURED].map(|spec| Object::native(cx, spec, object.into()).into());
     let property = Property::with_accessor(Accessor::new(cx, getter, setter), Attributes::CONFIGURABLE);
     object.define_or_throw(cx, key!("stack"), &property.into())?;

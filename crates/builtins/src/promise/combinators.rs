@@ -27,6 +27,7 @@ struct Group {
     combinator: Combinator,
     /// The result's resolving functions.
     functions: [Field<Value>; 2],
+    result: Field<Object>,
     /// A hole for each promise that has yet to settle.
     collected: Field<List>,
     /// The holes, and one more until the iteration has ended.
@@ -58,7 +59,13 @@ fn combine(cx: &mut Cx, constructor: Value, iterable: Value, combinator: Combina
     let collected = List::new(cx);
     let group = Record::new(
         cx,
-        Group { combinator, functions: functions.map(Field::new), collected: collected.into(), remaining: 1.into() },
+        Group {
+            combinator,
+            functions: functions.map(Field::new),
+            result: capability.promise().into(),
+            collected: collected.into(),
+            remaining: 1.into(),
+        },
     );
     if let Err(throw) = watch_all(cx, group, constructor, iterable) {
         let error = cx.catch(throw)?;
@@ -99,7 +106,7 @@ fn watch(cx: &mut Cx, group: Gc<Record<Group>>, promise: Value, is_builtin: bool
         promise.when_settled(
             cx,
             |cx, [group, index, _], outcome| report(cx, [group, index], outcome).map(drop),
-            [data[0], data[1], data[1]],
+            [data[0], data[1], group.result.get().into()],
         );
         return Ok(());
     }

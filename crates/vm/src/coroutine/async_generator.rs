@@ -21,7 +21,7 @@ type Link = Field<Option<Gc<Record<Request>>>>;
 
 #[derive(Trace)]
 pub struct AsyncGeneratorData {
-    activation: Activation,
+    pub(super) activation: Activation,
     first: Link,
     last: Link,
     #[trace(skip)]
@@ -62,6 +62,11 @@ impl AsyncGenerator {
             self.serve(cx)?;
         }
         Ok(promise)
+    }
+
+    /// The promise of the request being served.
+    pub(super) fn promise(self) -> Option<Promise> {
+        self.first.get().map(|request| request.promise.get())
     }
 
     /// Serves requests until there are none, or one must wait.

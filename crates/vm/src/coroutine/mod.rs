@@ -2,6 +2,7 @@
 //! their bytecode is resumed.
 
 mod async_generator;
+mod awaiters;
 mod from_sync;
 mod generator;
 
