@@ -87,6 +87,7 @@ fn an_uncaught_error_shows_its_line_and_stack() {
     run(&["-e", "1;require('nowhere')"]).complains("Error: Cannot find module 'nowhere'").mentions("\n[eval]:1:3\n");
     run(&["-e", "throw new Error('a', { cause: { code: 1 } })"]).mentions("Caused by: { code: 1 }\n");
     run(&["-e", "throw 42"]).prints(1, "").complains("Uncaught 42\n");
+    run(&["-e", "try { throw 42 } finally { print = 1 }"]).mentions("[eval]:1:7\n");
     run(&["-e", "(function f() { f() })()"]).prints(1, "").complains("RangeError: Maximum call stack size exceeded");
 }
 

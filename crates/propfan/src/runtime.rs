@@ -55,6 +55,7 @@ pub struct Builder {
     time_limit: Option<Duration>,
     max_tier: Option<Tier>,
     jitless: bool,
+    never_block: bool,
     eager_tier_up: bool,
     gc_stress: bool,
     tracing: Option<(Traces, TraceSink)>,
@@ -78,6 +79,11 @@ impl Builder {
     /// Never maps executable memory.
     pub fn jitless(self, jitless: bool) -> Builder {
         Builder { jitless, ..self }
+    }
+
+    /// Makes `Atomics.wait` throw, as on a browser's main thread, for a runtime whose thread must not sleep.
+    pub fn never_block(self, never_block: bool) -> Builder {
+        Builder { never_block, ..self }
     }
 
     /// For testing: compiles each function almost at once, on the calling thread.
@@ -118,6 +124,7 @@ impl Builder {
         }
         let watchdog = self.time_limit.map(|limit| Watchdog::start(limit, cx.interrupter())).transpose()?;
         cx.state::<Entries>().watchdog = watchdog;
+        cx.state::<propfan_builtins::binary::NeverBlocks>().0 = self.never_block;
         Ok(Runtime(cx))
     }
 }

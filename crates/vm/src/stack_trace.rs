@@ -1,8 +1,8 @@
 //! Where errors come from: the frames that one keeps, and their text in V8's format.
 
 use crate::{
-    ClosureCell, Cx, ErrorData, FunctionCode, Gc, Internal, Intrinsic, NativeFunctionCell, Object, Record, StackFrame,
-    State, Storage, Trace, Tracer, Value, key, values_of,
+    ClosureCell, Cx, ErrorData, FunctionCode, Gc, Internal, Intrinsic, NativeFunctionCell, Object, Record, Root,
+    StackFrame, State, Storage, Trace, Tracer, Value, key, values_of,
 };
 use propfan_bytecode::{Label, LineColumn, Source};
 use std::fmt;
@@ -171,11 +171,15 @@ impl StackFrame {
     }
 }
 
-/// The site of the latest throw of something that is not an error.
+/// The latest thing other than an error that a `throw` statement threw, and where.
 #[derive(Default)]
-struct BareThrow(Option<SourceSite>);
+struct BareThrow(Option<(Root<Value>, SourceSite)>);
 
-impl State for BareThrow {}
+impl State for BareThrow {
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        self.0.iter().for_each(|(thrown, _)| thrown.trace(tracer));
+    }
+}
 
 impl Cx {
     /// The frames to show, past the first `skipped` of any kind, and then the calls that await them.
@@ -185,18 +189,23 @@ impl Cx {
         running.chain(awaiting).filter(StackFrame::is_visible)
     }
 
-    /// Notes that a `throw` statement is throwing `exception`.
+    /// Notes that bytecode is throwing `exception`, unless a `finally` or an `await` only passes it on.
     pub(crate) fn note_throw(&mut self, exception: Value) {
         if exception.cast::<Internal<ErrorData>>().is_none() {
             let site = self.stack_frames().find_map(|frame| frame.source_site());
-            self.state::<BareThrow>().0 = site;
+            if let Some(site) = site.filter(|site| site.source.text()[site.offset as usize..].starts_with(b"throw")) {
+                self.state::<BareThrow>().0 = Some((Root::new(exception), site));
+            }
         }
     }
 
     /// What a report of an exception that was just caught points at: the fault in source that did not compile, where
-    /// any other error was made, or else the latest `throw`.
+    /// any other error was made, or else the `throw` of any other value.
     pub fn exception_site(&mut self, exception: Value) -> Option<SourceSite> {
-        let Some(error) = exception.cast::<Internal<ErrorData>>() else { return self.state::<BareThrow>().0.clone() };
+        let Some(error) = exception.cast::<Internal<ErrorData>>() else {
+            let (thrown, site) = self.state::<BareThrow>().0.as_ref()?;
+            return (thrown.get() == exception).then(|| site.clone());
+        };
         let faulty: Option<Gc<Record<SourceSite>>> = error.faulty_source.get();
         faulty
             .map(|site| SourceSite::clone(&site))

@@ -183,6 +183,9 @@ fn not_equal(cx: &mut Cx) -> Value {
 #[builtin("wait", length = 4)]
 fn wait(cx: &mut Cx, args: Args) -> JsResult<Value> {
     match begin_wait(cx, args)? {
+        _ if cx.state::<waiters::NeverBlocks>().0 => {
+            Err(cx.type_error("Atomics.wait cannot be called in this context"))
+        }
         Some(waiter) => waiter.block(cx),
         None => Ok(not_equal(cx)),
     }

@@ -19,7 +19,7 @@ pub use element::Element;
 pub(crate) use element::round_to_float16;
 pub use typed_array::TypedArray;
 pub(crate) use waiters::settle_waits;
-pub use waiters::time_until_waits_end;
+pub use waiters::{NeverBlocks, time_until_waits_end};
 
 use data_view::DataView;
 use propfan_vm::{Internal, Intrinsic, ObjectSpec, Value};

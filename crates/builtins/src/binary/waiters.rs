@@ -60,6 +60,12 @@ fn outcome(cx: &mut Cx, was_notified: bool) -> Value {
     JsString::from_utf8(cx, if was_notified { "ok" } else { "timed-out" }).into()
 }
 
+/// Whether the embedder has forbidden `Atomics.wait`: the opposite of an agent's `[[CanBlock]]`.
+#[derive(Default)]
+pub struct NeverBlocks(pub bool);
+
+impl State for NeverBlocks {}
+
 /// The calls of `Atomics.waitAsync` that have not ended.
 #[derive(Default)]
 struct Pending(Vec<(Waiter, Root<Promise>)>);

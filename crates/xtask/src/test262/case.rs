@@ -81,7 +81,8 @@ impl Suite {
     }
 
     fn check(&self, path: &Path, metadata: &Metadata<'_>, text: String) -> Result<()> {
-        let mut js = self.engine.builder().memory_limit(MEMORY_LIMIT).try_build()?;
+        let builder = self.engine.builder().memory_limit(MEMORY_LIMIT);
+        let mut js = builder.never_block(metadata.has_flag("CanBlockIsFalse")).try_build()?;
         self.prepare(&mut js, metadata)?;
         let name = path.to_string_lossy();
         let outcome =
