@@ -6,10 +6,28 @@ use crate::stubs::Stubs;
 use propfan_asm::{AluOp, Assembly, Cond, Fpr, Gpr, Label, Masm, Mem, Operand, Width::*, abi};
 use propfan_bytecode::{BinaryOp, CompareOp, Predicate, Reg};
 use propfan_heap::Header;
+use propfan_vm::cache::{Action, Case, PropertyCache, SharedCaches, SharedEntry};
 use propfan_vm::element_flags::{ANY, INT32, READ_ONLY};
-use propfan_vm::{Cx, Frame, Kind, Value, ops};
+use propfan_vm::{Cx, Frame, Kind, Value, WatchCell, ops};
+use std::mem::offset_of;
 
 type Deferred = Box<dyn FnOnce(&mut Emitter)>;
+
+/// Where in the shared table one key's cases are.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Probe {
+    table: u64,
+    tag: u64,
+    seed: u32,
+}
+
+impl Probe {
+    pub fn of(cx: &mut Cx, cache: &PropertyCache) -> Option<Probe> {
+        let key = cache.key.get().filter(|_| cache.is_megamorphic())?;
+        let table = address(cx.shared_caches.entries());
+        Some(Probe { table, tag: SharedCaches::tag(key, cache.access), seed: SharedCaches::seed(key, cache.access) })
+    }
+}
 
 pub struct Emitter {
     masm: Masm,
@@ -144,8 +162,15 @@ impl Emitter {
             e.jump(no);
         });
         let number = self.defer(move |e| {
-            e.branch_int32(value, false, by_helper);
+            let double = e.new_label();
+            e.branch_int32(value, false, double);
             e.branch(W32, Cond::Ne, value, 0, yes);
+            e.jump(no);
+            // Without its sign, a double that is true lies above zero and at most at infinity.
+            e.bind(double);
+            e.lea(temp, Mem::indexed(TAG, value, 0, 0));
+            e.lea(temp, Mem::indexed(temp, temp, 0, -1));
+            e.branch(W64, Cond::Below, temp, f64::INFINITY.to_bits() << 1, yes);
             e.jump(no);
         });
         let primitive = self.defer(move |e| {
@@ -258,6 +283,32 @@ impl Emitter {
         self.branch_test(W8, false, Mem::at(value, FLAGS), i32::from(Header::YOUNG), young_value);
         self.bind(store);
         self.store(W64, slot, value);
+    }
+
+    /// Reads a megamorphic site's property of a cell, if the shared table has it as an inline slot or a constant.
+    pub fn probe(&mut self, Probe { table, tag, seed }: Probe, (cell, result, entry): (Gpr, Gpr, Gpr), miss: Label) {
+        let case = |offset: usize| Mem::at(entry, (offset_of!(SharedEntry, case) + offset) as i32);
+        let (watched, done) = (self.new_label(), self.new_label());
+        self.load(W32, result, Mem::at(cell, LINK));
+        self.alu(W32, AluOp::Add, entry, result, seed);
+        self.alu(W32, AluOp::And, entry, entry, SharedCaches::ENTRIES as u32 - 1);
+        const { assert!(size_of::<SharedEntry>().is_power_of_two()) };
+        self.alu(W32, AluOp::Shl, entry, entry, size_of::<SharedEntry>().ilog2());
+        self.alu(W64, AluOp::Add, entry, entry, table);
+        self.branch(W32, Cond::Ne, result, case(offset_of!(Case, shape)), miss);
+        self.branch(W64, Cond::Ne, Mem::at(entry, offset_of!(SharedEntry, tag) as i32), tag, miss);
+        self.load(W64, result, case(offset_of!(Case, watch)));
+        self.branch(W64, Cond::Ne, result, 0, watched);
+        self.branch(W8, Cond::Ne, case(offset_of!(Case, action)), Action::Inline as i32, miss);
+        self.load(W32, result, case(offset_of!(Case, index)));
+        self.load(W64, result, Mem::indexed(cell, result, 3, FIRST_SLOT));
+        self.jump(done);
+        self.bind(watched);
+        self.branch(W8, Cond::Ne, case(offset_of!(Case, action)), Action::Watched as i32, miss);
+        self.branch(W8, Cond::Eq, Mem::at(result, offset_of!(WatchCell, valid) as i32), 0, miss);
+        self.load(W64, result, Mem::at(result, offset_of!(WatchCell, constant) as i32));
+        self.branch(W64, Cond::Eq, result, 0, miss);
+        self.bind(done);
     }
 
     /// Jumps unless the dense `array` can take `value` as it is.

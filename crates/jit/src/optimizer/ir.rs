@@ -168,6 +168,8 @@ pub enum Op {
     CharCode,
     /// A young cell with this header, whose other words are the inputs.
     Allocate(u64),
+    /// A megamorphic site's property, or zero if the shared table does not have it.
+    Probe(crate::emit::Probe),
     /// Serves interrupts.
     Poll,
 
@@ -230,7 +232,7 @@ impl Op {
             | Op::CharCode => reading(Region::Immutable),
             // These also stand for "the operand has no `valueOf` to call".
             Op::ToInt32 | Op::ToFloat64 | Op::Truncate => Effects { is_removable: false, ..reading(Region::Immutable) },
-            Op::Parameter(_) | Op::Phi | Op::Pin | Op::Allocate(_) => {
+            Op::Parameter(_) | Op::Phi | Op::Pin | Op::Allocate(_) | Op::Probe(_) => {
                 Effects { is_movable: false, ..reading(Region::Immutable) }
             }
             Op::Check(condition, _) => Effects { is_removable: false, ..asking(condition) },

@@ -121,7 +121,7 @@ impl PropertyCache {
     }
 
     #[inline(always)]
-    fn find(&self, cx: &Cx, shape: u32) -> Option<Case> {
+    pub fn find(&self, cx: &Cx, shape: u32) -> Option<Case> {
         let case = match self.is_megamorphic() {
             true => cx.shared_caches.find(shape, self.key(), self.access),
             false => self.stored().iter().find(|case| case.shape == shape),

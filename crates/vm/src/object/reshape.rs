@@ -9,7 +9,7 @@ use crate::{
 
 /// An object that gets more properties than this, by keys that no object had before, is being used as a table.
 const MAX_NOVEL_KEYS: u32 = 24;
-const MAX_SHARED_KEYS: u32 = 192;
+const MAX_SHARED_KEYS: u32 = 1000;
 /// A larger object changes an attribute in place, and stops sharing its shape.
 const MAX_REPLAYED_KEYS: u32 = 64;
 /// The longest run of holes that a store may leave in dense elements.

@@ -268,7 +268,10 @@ impl Builder<'_> {
             let shape = Shape::instance_root(b.cx, prototype);
             shape.settle_capacity();
             let this = b.new_plain_object(shape, &[]);
-            b.invoke(Invocation { this, ..call }, code)
+            b.likely_shapes.insert(this, shape.id());
+            let object = b.invoke(Invocation { this, ..call }, code);
+            b.likely_shapes.remove(&this);
+            object
         };
         self.speculate(fast, |b| prepared(b, callee, None))
     }

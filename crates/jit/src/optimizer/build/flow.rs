@@ -37,6 +37,11 @@ impl Builder<'_> {
         (!predecessors.is_empty()).then(|| _ = self.start(predecessors))
     }
 
+    pub(super) fn mark_cold(&mut self) {
+        let block = self.current();
+        self.graph[block].is_cold = true;
+    }
+
     pub(super) fn end(&mut self, exit: Exit, inputs: &[Id]) {
         let block = self.current();
         (self.graph[block].exit, self.graph[block].exit_inputs, self.block) = (exit, inputs.into(), None);

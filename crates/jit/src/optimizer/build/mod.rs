@@ -85,6 +85,8 @@ struct Builder<'a> {
     /// The functions that the current one is inlined into.
     callers: Vec<FunctionCode>,
     inlined_words: u32,
+    /// For each object that a constructor is filling, the shape that it was last given. It is only a hint.
+    likely_shapes: rustc_hash::FxHashMap<Id, u32>,
 }
 
 pub fn build(cx: &mut Cx, job: Optimized, frame: Frame) -> Option<Graph> {
@@ -96,6 +98,7 @@ pub fn build(cx: &mut Cx, job: Optimized, frame: Frame) -> Option<Graph> {
         f: Function::new(job.code, None),
         callers: Vec::new(),
         inlined_words: 0,
+        likely_shapes: Default::default(),
     };
     builder.enter(frame)?;
     builder.run(job.osr.unwrap_or(Label(0)));

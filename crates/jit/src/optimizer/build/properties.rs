@@ -2,6 +2,7 @@
 
 use super::Builder;
 use super::calls::Invocation;
+use crate::emit::Probe;
 use crate::helpers;
 use crate::layout::*;
 use crate::optimizer::ir::{Condition, Id, Op, Region, Repr, regions};
@@ -10,14 +11,14 @@ use propfan_vm::shape::{BIGINT_SHAPE, NULLISH_SHAPE};
 use propfan_vm::{AccessorCell, Value, Watch, overflow_capacity};
 
 /// The cases of a cache, if the graph can express them all.
-fn usable_cases(cache: &PropertyCache, is_store: bool) -> Option<Vec<Case>> {
+fn usable_cases(cases: Vec<Case>, is_store: bool) -> Option<Vec<Case>> {
     let is_usable = |case: &Case| match case.action {
         _ if (BIGINT_SHAPE + 1..=NULLISH_SHAPE).contains(&case.shape) => false,
         Action::OwnAccessor => false,
         Action::WatchedAccessor => accessor_function(case, is_store).is_some(),
         _ => true,
     };
-    Some(cache.cases()).filter(|cases| !cases.is_empty() && cases.iter().all(is_usable))
+    Some(cases).filter(|cases| !cases.is_empty() && cases.iter().all(is_usable))
 }
 
 fn accessor_function(case: &Case, is_store: bool) -> Option<Value> {
@@ -44,6 +45,15 @@ impl Builder<'_> {
         }
     }
 
+    /// The cases to compile. Shared code has seen many shapes, but a constant or a new object shows which one applies here.
+    fn cases_for(&self, receiver: Id, cache: &PropertyCache) -> Vec<Case> {
+        let likely =
+            self.known(receiver).map(Value::shape_id).or(self.likely_shapes.get(&self.graph.origin(receiver)).copied());
+        let has_failed = self.f.body.promotion.failures.borrow().contains(&self.f.offset);
+        let case = likely.filter(|_| !has_failed).and_then(|shape| cache.find(self.cx, shape));
+        case.map_or_else(|| cache.cases(), |case| vec![case])
+    }
+
     /// Switches on the shape of `receiver`.
     fn dispatch(
         &mut self,
@@ -51,11 +61,6 @@ impl Builder<'_> {
         mut cases: Vec<Case>,
         apply: impl Fn(&mut Self, &Case, Id) -> Option<Id>,
     ) -> Option<Id> {
-        if let Some(case) =
-            self.known(receiver).and_then(|value| cases.iter().find(|case| case.shape == value.shape_id()))
-        {
-            cases = vec![*case];
-        }
         for case in &cases {
             case.watch.into_iter().for_each(|watch| _ = self.assume(watch));
             self.keep_shape(case.shape);
@@ -152,6 +157,7 @@ impl Builder<'_> {
         self.store(cell, offset, region, value);
         if case.next != 0 {
             self.emit(Op::SetShape(case.next), Repr::Nothing, &[object]);
+            self.likely_shapes.entry(self.graph.origin(object)).and_modify(|shape| *shape = case.next);
         }
         Some(value)
     }
@@ -165,7 +171,17 @@ impl Builder<'_> {
         general: impl FnOnce(&mut Self) -> Option<Id>,
     ) -> Option<Id> {
         self.require_run(Self::has_run(cache))?;
-        let Some(cases) = usable_cases(cache, false) else { return general(self) };
+        let Some(cases) = usable_cases(self.cases_for(object, cache), false) else {
+            let Some(probe) = Probe::of(self.cx, cache).filter(|_| key.is_none()) else { return general(self) };
+            let (object, missed) = (self.boxed(object), self.word(0));
+            let found = self.emit(Op::Probe(probe), Repr::Tagged, &[object]);
+            let cold = |b: &mut Self| {
+                b.mark_cold();
+                general(b)
+            };
+            let hit = |b: &mut Self| Some(b.emit(Op::Pin, Repr::Tagged, &[found]));
+            return self.select(Condition::Same, &[found, missed], cold, hit);
+        };
         let fast = |b: &mut Self| {
             b.guard_key(key, cache)?;
             b.dispatch(object, cases, |b, case, object| b.apply_get(case, object, receiver))
@@ -181,7 +197,7 @@ impl Builder<'_> {
         general: impl FnOnce(&mut Self) -> Option<Id>,
     ) -> Option<Id> {
         self.require_run(Self::has_run(cache))?;
-        let Some(cases) = usable_cases(cache, true) else { return general(self) };
+        let Some(cases) = usable_cases(self.cases_for(object, cache), true) else { return general(self) };
         let fast = |b: &mut Self| {
             b.guard_key(key, cache)?;
             b.dispatch(object, cases, |b, case, object| b.apply_set(case, object, value))

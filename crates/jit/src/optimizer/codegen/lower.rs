@@ -109,6 +109,7 @@ pub fn temporaries(op: Op, graph: &Graph, inputs: &[Id]) -> (bool, bool) {
         | Op::StoreDense
         | Op::CharCode
         | Op::Allocate(_)
+        | Op::Probe(_)
         | Op::Poll => (true, false),
         Op::LoadElement(element) | Op::StoreElement(element) => (!matches!(element, Element::Typed(_)), false),
         _ => (false, false),

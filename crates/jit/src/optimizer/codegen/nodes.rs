@@ -169,6 +169,16 @@ impl Generator<'_> {
                     .for_each(|(word, input)| self.e.store(W64, Mem::at(result.gpr(), word * 8), input.operand()));
                 self.fresh = Some(id);
             }
+            Op::Probe(probe) => {
+                let done = self.e.new_label();
+                let miss = self.e.defer(move |e| {
+                    e.mov(W64, result.gpr(), 0);
+                    e.jump(done);
+                });
+                self.e.branch_cell(inputs[0].gpr(), false, miss);
+                self.e.probe(probe, (inputs[0].gpr(), result.gpr(), temp.gpr()), miss);
+                self.e.bind(done);
+            }
             Op::Poll => self.poll(temp.gpr()),
             Op::CallLeaf(..) | Op::CallHelper(..) | Op::Call(_) => self.call(id, operands),
         }
