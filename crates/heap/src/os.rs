@@ -21,6 +21,7 @@ impl Mapping {
         Ok(Mapping { start: start as usize, bytes })
     }
 
+    #[inline]
     pub fn range(&self) -> Range<usize> {
         self.start..self.start + self.bytes
     }

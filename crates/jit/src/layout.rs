@@ -15,6 +15,11 @@ pub const CX: Gpr = abi::CALLEE_SAVED[3];
 /// Holds [`Value::NUMBER_TAG`].
 pub const TAG: Gpr = abi::CALLEE_SAVED[4];
 
+/// Generated code keeps no native frame pointer, so that register is free too.
+pub fn allocatable() -> impl Iterator<Item = Gpr> {
+    abi::ALLOCATABLE.into_iter().chain([abi::FP]).filter(|gpr| ![FRAME, CX, TAG].contains(gpr))
+}
+
 const fn in_cx(offset: usize) -> Mem {
     Mem::at(CX, offset as i32)
 }

@@ -48,11 +48,13 @@ fn transfer_registers(masm: &mut Masm, gprs: &[Gpr], is_saving: bool) {
 
 pub fn generate(space: &CodeSpace) -> Option<(Code, Stubs)> {
     let masm = &mut Masm::new();
-    masm.enter_frame(8 * abi::CALLEE_SAVED.len() as u32);
+    masm.enter_frame(8 * (abi::CALLEE_SAVED.len() as u32 + 1));
     (0..).zip(abi::CALLEE_SAVED).for_each(|(index, gpr)| masm.store(W64, stack(index * 8), gpr));
     masm.mov(W64, CX, abi::ARGS[0]);
     masm.mov(W64, TAG, Value::NUMBER_TAG);
+    masm.store(W64, stack(8 * abi::CALLEE_SAVED.len()), abi::FP);
     masm.call(abi::ARGS[2]);
+    masm.load(W64, abi::FP, stack(8 * abi::CALLEE_SAVED.len()));
     (0..).zip(abi::CALLEE_SAVED).for_each(|(index, gpr)| masm.load(W64, gpr, stack(index * 8)));
     masm.leave_frame();
     masm.ret();
@@ -72,7 +74,7 @@ pub fn generate(space: &CodeSpace) -> Option<(Code, Stubs)> {
 
     let deoptimize = masm.here();
     masm.alu(W64, AluOp::Sub, abi::SP, abi::SP, SAVED_BYTES);
-    transfer_registers(masm, &abi::ALLOCATABLE, true);
+    transfer_registers(masm, &allocatable().collect::<Vec<_>>(), true);
     masm.mov(W64, abi::ARGS[0], CX);
     masm.mov(W64, abi::ARGS[1], FRAME);
     masm.mov(W64, abi::ARGS[2], abi::SP);

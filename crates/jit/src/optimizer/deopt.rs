@@ -6,7 +6,7 @@ use crate::stubs::Snapshot;
 use propfan_asm::Code;
 use propfan_bytecode::{Instruction, Label, Predicate, Reg};
 use propfan_vm::tiering::{Artifact, CodeId, InlinedPosition};
-use propfan_vm::{Cx, Entry, Event, Frame, FunctionCode, JsResult, Spot, Throw, Value, Variant, interpreter};
+use propfan_vm::{Cx, Entry, Event, Frame, FunctionCode, JsResult, Kind, Spot, Throw, Value, Variant, interpreter};
 use std::any::Any;
 use std::cell::OnceCell;
 
@@ -226,7 +226,12 @@ fn explain(cx: &Cx, op: Op, value: Option<Value>) -> String {
             format!("shape {}", unsafe { cx.shape_by_id(id) })
         }
         Op::Check(Condition::HasShape(_) | Condition::Is(Predicate::String), _) => "a string".into(),
-        Op::Check(Condition::HasKind(_, kind), _) => format!("a dense {kind:?}"),
+        Op::Check(Condition::HasKind(..), false) => "an ordinary object".into(),
+        Op::Check(Condition::HasKind(_, Kind::Closure), _) => "a function written in JavaScript".into(),
+        Op::Check(Condition::HasKind(_, Kind::Array), _) => "a dense array".into(),
+        Op::Check(Condition::HasKind(_, Kind::Plain), _) => "a plain object".into(),
+        Op::Check(Condition::HasKind(_, Kind::LAST_STRING), _) => "a string".into(),
+        Op::Check(Condition::HasKind(_, kind), _) => format!("a {kind:?}"),
         Op::Check(Condition::IsCell | Condition::Is(Predicate::Object), _) => "an object".into(),
         Op::Check(Condition::Is(Predicate::Hole), _) => {
             return "found a missing element or an uninitialized variable".into();
@@ -245,5 +250,7 @@ fn explain(cx: &Cx, op: Op, value: Option<Value>) -> String {
         Op::ToInt32 | Op::ToFloat64 | Op::Truncate => "a number".into(),
         _ => "another type".into(),
     };
-    format!("expected {expected}, got {got}")
+    let difference =
+        if expected.strip_prefix("shape ") == Some(&got) { " with another prototype or layout" } else { "" };
+    format!("expected {expected}, got {got}{difference}")
 }

@@ -101,7 +101,7 @@ pub enum Condition {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Element {
     Value,
-    /// A value that is always a double, as a `Float64`.
+    /// A `Float64`, stored as a value.
     BoxedDouble,
     Typed(Kind),
 }
@@ -136,6 +136,8 @@ pub enum Op {
     /// `ToInt32` of the language, of a number, a boolean, `null` or `undefined`.
     Truncate,
     Uint32ToFloat64,
+    /// Of a value that its second input shows to be stored as a double.
+    UnboxDouble,
 
     Int(AluOp),
     /// Exits on overflow, and on a negative zero.
@@ -221,6 +223,7 @@ impl Op {
             | Op::Frame
             | Op::Box
             | Op::Uint32ToFloat64
+            | Op::UnboxDouble
             | Op::Int(_)
             | Op::CheckedInt(_)
             | Op::Divide { .. }

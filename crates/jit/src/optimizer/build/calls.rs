@@ -5,7 +5,7 @@ use crate::helpers;
 use crate::layout::*;
 use crate::optimizer::ir::{Condition, Element, Id, Op, Region, Repr};
 use propfan_bytecode::{Instruction, Label, Predicate, Reg};
-use propfan_vm::feedback::CallSite;
+use propfan_vm::feedback::{Body, CallSite, Hint};
 use propfan_vm::function::BASE_CONSTRUCTOR;
 use propfan_vm::{
     ClosureCell, Frame, FunctionCode, FunctionCodeCell, Inline, Kind, NativeFunctionCell, Object, Shape, Value, Watch,
@@ -35,6 +35,22 @@ impl Invocation {
     pub fn call(callee: Id, this: Id, arguments: Vec<Id>) -> Invocation {
         Invocation { callee, this, arguments, new_target: None, count: MIN_CALLS }
     }
+}
+
+/// Whether a function reads its actual arguments in a way that only a real frame can serve.
+fn needs_frame(body: &Body, count: usize) -> bool {
+    const MAX_INDEXED: usize = 6;
+    let (promotion, instructions) = (&body.promotion, || body.bytecode().instructions());
+    let forwards = instructions().any(|(_, instruction)| matches!(instruction, Instruction::CallForward { .. }));
+    instructions().any(|(_, instruction)| match instruction {
+        // Beside a `CallForward`, the object is made only for an `apply` that is not the builtin one.
+        Instruction::NewArguments { .. } => !forwards || !promotion.may_skip_unreached(),
+        Instruction::IndexArguments { hint, .. } => {
+            let is_settled = promotion.may_skip_unreached() && promotion.failures.borrow().is_empty();
+            count > MAX_INDEXED || !is_settled || body.hints[hint.0 as usize].get() & Hint::SLOW != 0
+        }
+        _ => false,
+    })
 }
 
 impl Builder<'_> {
@@ -171,9 +187,6 @@ impl Builder<'_> {
                     && self.f.code.linked().bytecode().words() < 8000
             }
         };
-        let needs_frame = |(_, instruction)| {
-            matches!(instruction, Instruction::NewArguments { .. } | Instruction::IndexArguments { .. })
-        };
         is_worthwhile
             && self.callers.len() < MAX_DEPTH
             && code != self.f.code
@@ -181,7 +194,7 @@ impl Builder<'_> {
             && code.realm == self.f.code.realm
             && !code.template.kind().is_coroutine()
             && self.live_handler().is_none()
-            && !(bytecode.reads_arguments && bytecode.instructions().any(needs_frame))
+            && !(bytecode.reads_arguments && needs_frame(code.linked(), call.arguments.len()))
             && !(self.is_in_try() && !code.linked().promotion.may_skip_unreached())
             && self.cx.native_limit + (64 << 10) < propfan_heap::native_stack_pointer()
     }

@@ -129,10 +129,8 @@ impl Builder<'_> {
             if seen as u8 & KIND != DOUBLE {
                 return Some(element);
             }
-            // The load waits for both checks.
-            let (array, index) = (b.without_flags(array, INT32 | ANY)?, b.after(index, element));
-            let data = b.load(array, ARRAY_DATA, Region::Extent);
-            Some(b.emit(Op::LoadElement(Element::BoxedDouble), Repr::Float64, &[data, index]))
+            let doubles = b.without_flags(array, INT32 | ANY)?;
+            Some(b.emit(Op::UnboxDouble, Repr::Float64, &[element, doubles]))
         };
         self.bounded(index, length, inside, None)
     }

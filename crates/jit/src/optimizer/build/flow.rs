@@ -308,6 +308,7 @@ impl Builder<'_> {
 
     /// Emits a call that may run script and throw.
     pub(super) fn emit_call(&mut self, op: impl FnOnce(OnThrow) -> Op, inputs: &[Id], state: StateId) -> Id {
+        self.likely_shapes.clear();
         let handler = self.live_handler();
         let on_throw = if handler.is_some() {
             OnThrow::Continue

@@ -5,7 +5,7 @@ use super::calls::Invocation;
 use crate::helpers;
 use crate::layout::*;
 use crate::optimizer::ir::{Condition, Element, Exit, Id, OnThrow, Op, Region, Repr};
-use propfan_asm::AluOp;
+use propfan_asm::{AluOp, Cond};
 use propfan_bytecode::{Instruction as I, JumpTable, Label, Place, Predicate, Reg, RuntimeFunction, Src, any_binary};
 use propfan_vm::element_flags::{ANY, INT32};
 use propfan_vm::feedback::Hint;
@@ -37,6 +37,13 @@ impl Builder<'_> {
 
     /// Loads the frame's actual argument at `index`, if there is one.
     fn actual_argument(&mut self, index: Id, outside: Option<Id>) -> Option<Id> {
+        if let Some(arguments) = self.inlined_arguments() {
+            if let Some(known) = self.graph.int(index).and_then(|index| arguments.get(index as usize)) {
+                return Some(*known);
+            }
+            let count = self.argument_count();
+            return self.bounded(index, count, |b, index| b.nth(&arguments, index, 0), outside);
+        }
         let (count, inputs) = (self.argument_count(), [self.frame(), self.word(FIRST_ARGUMENT as u64)]);
         let arguments = self.emit(Op::AddWord, Repr::Tagged, &inputs);
         self.bounded(
@@ -45,6 +52,16 @@ impl Builder<'_> {
             |b, index| Some(b.emit(Op::LoadElement(Element::Value), Repr::Tagged, &[arguments, index])),
             outside,
         )
+    }
+
+    /// The value at `index`, which is in bounds and not below `first`.
+    fn nth(&mut self, values: &[Id], index: Id, first: usize) -> Option<Id> {
+        let value = values.get(first).copied().unwrap_or_else(|| self.undefined());
+        if first + 1 >= values.len() {
+            return Some(value);
+        }
+        let position = self.int(first as i32);
+        self.select(Condition::Int(Cond::Eq), &[index, position], |_| Some(value), |b| b.nth(values, index, first + 1))
     }
 
     fn argument_count(&mut self) -> Id {
@@ -431,10 +448,7 @@ impl Builder<'_> {
             I::ArgumentCount { dst } => (dst, self.argument_count()),
             I::GetArgument { dst, index } => {
                 let (undefined, position) = (self.undefined(), self.int(index as i32));
-                let known = self
-                    .inlined_arguments()
-                    .map(|arguments| arguments.get(index as usize).copied().unwrap_or(undefined));
-                (dst, known.or_else(|| self.actual_argument(position, Some(undefined)))?)
+                (dst, self.actual_argument(position, Some(undefined))?)
             }
             I::IndexArguments { dst, key, hint: slot } => {
                 let key = self.get(key);
@@ -446,6 +460,7 @@ impl Builder<'_> {
                 )
             }
             I::NewArguments { dst } => {
+                self.require_run(self.f.inlined.is_none())?;
                 let frame = self.frame();
                 (dst, self.leaf(function!(ops::new_arguments), 0, &[frame]))
             }

@@ -157,7 +157,10 @@ impl Builder<'_> {
         self.store(cell, offset, region, value);
         if case.next != 0 {
             self.emit(Op::SetShape(case.next), Repr::Nothing, &[object]);
-            self.likely_shapes.entry(self.graph.origin(object)).and_modify(|shape| *shape = case.next);
+            let origin = self.graph.origin(object);
+            if self.likely_shapes.remove(&origin) == Some(case.shape) {
+                self.likely_shapes.insert(origin, case.next);
+            }
         }
         Some(value)
     }

@@ -125,6 +125,7 @@ impl Builder<'_> {
                     Cond::Le => Some(left <= right),
                     Cond::Gt => Some(left > right),
                     Cond::Ge => Some(left >= right),
+                    Cond::Below => Some(left.cast_unsigned() < right.cast_unsigned()),
                     _ => None,
                 })
             }

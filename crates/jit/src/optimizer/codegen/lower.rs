@@ -3,7 +3,7 @@
 //! An instruction's operands are its inputs, its result, its temporaries, then the values of its checkpoint. A
 //! constant is an immediate where the instruction allows one, and is otherwise made afresh for each use.
 
-use crate::layout::{CX, FRAME, TAG};
+use crate::layout::allocatable;
 use crate::optimizer::ir::{BlockId, Condition, Element, Exit, Graph, Id, Op, Repr, StateId};
 use propfan_asm::{Gpr, abi};
 use propfan_bytecode::Reg;
@@ -40,10 +40,6 @@ fn class(repr: Repr) -> RegClass {
     if repr == Repr::Float64 { RegClass::Float } else { RegClass::Int }
 }
 
-fn allocatable() -> impl Iterator<Item = Gpr> {
-    abi::ALLOCATABLE.into_iter().filter(|gpr| ![FRAME, CX, TAG].contains(gpr))
-}
-
 fn float_registers() -> PRegSet {
     abi::FLOAT_ALLOCATABLE.iter().fold(PRegSet::empty(), |set, register| set.with(fpr(register.index())))
 }
@@ -63,7 +59,10 @@ pub fn use_of(op: Op, index: usize) -> Use {
     match (op, index) {
         (Op::CallLeaf(..) | Op::CallHelper(..), _) => Use::Fixed(gpr(abi::ARGS[index + 1])),
         (Op::FloatCall(_), _) => Use::Fixed(fpr(abi::FLOAT_ARGS[index].index())),
-        (Op::Call(_) | Op::Allocate(_), _) | (Op::LoadElement(_), 2) | (Op::StoreElement(_), 3) => Use::Anywhere,
+        (Op::Call(_) | Op::Allocate(_), _)
+        | (Op::UnboxDouble, 1)
+        | (Op::LoadElement(_), 2)
+        | (Op::StoreElement(_), 3) => Use::Anywhere,
         (
             Op::Check(Condition::Int(_) | Condition::Same | Condition::Overflows(_), _)
             | Op::Test(Condition::Int(_) | Condition::Same | Condition::Overflows(_), _),
@@ -104,6 +103,7 @@ pub fn temporaries(op: Op, graph: &Graph, inputs: &[Id]) -> (bool, bool) {
         Op::Box => (from_float, from_float),
         Op::ToInt32 | Op::Truncate => (true, true),
         Op::ToFloat64
+        | Op::UnboxDouble
         | Op::CheckedInt(_)
         | Op::Store(..)
         | Op::StoreDense
@@ -111,7 +111,7 @@ pub fn temporaries(op: Op, graph: &Graph, inputs: &[Id]) -> (bool, bool) {
         | Op::Allocate(_)
         | Op::Probe(_)
         | Op::Poll => (true, false),
-        Op::LoadElement(element) | Op::StoreElement(element) => (!matches!(element, Element::Typed(_)), false),
+        Op::StoreElement(element) => (!matches!(element, Element::Typed(_)), false),
         _ => (false, false),
     }
 }
@@ -230,9 +230,12 @@ impl<'a> Lowered<'a> {
             .flat_map(|state| checkpoint_values(graph, state))
             .flatten()
             .filter(|&value| graph.bits(value).is_none());
-        operands.extend(values.map(|value| {
-            Operand::new(self.vreg(value), OperandConstraint::Any, OperandKind::Use, position(reads_early && !is_call))
-        }));
+        // Checked arithmetic keeps its own inputs intact when it overflows, but may have written any other register.
+        let is_early =
+            |value: Id| reads_early && !is_call && (!matches!(op, Op::CheckedInt(_)) || inputs.contains(&value));
+        let anywhere =
+            |value| Operand::new(self.vreg(value), OperandConstraint::Any, OperandKind::Use, position(is_early(value)));
+        operands.extend(values.map(anywhere));
         self.push(instruction, &operands);
     }
 
@@ -330,8 +333,9 @@ impl regalloc2::Function for Lowered<'_> {
 
     fn inst_clobbers(&self, instruction: Inst) -> PRegSet {
         let Instruction::Node(id) = self.instructions[instruction.index()].0 else { return PRegSet::empty() };
+        let everything: smallvec::SmallVec<[Gpr; Gpr::COUNT]> = allocatable().collect();
         let (gprs, result) = match self.graph[id].op {
-            Op::Call(_) => (&abi::ALLOCATABLE[..], gpr(abi::RETURN)),
+            Op::Call(_) => (&everything[..], gpr(abi::RETURN)),
             Op::CallLeaf(..) | Op::CallHelper(..) => (&abi::CALLER_SAVED[..], gpr(abi::RETURN)),
             Op::FloatCall(_) => (&abi::CALLER_SAVED[..], fpr(abi::FLOAT_RETURN.index())),
             _ => return PRegSet::empty(),

@@ -116,6 +116,7 @@ impl Generator<'_> {
             Op::Box => self.box_value(self.graph[node.inputs[0]].repr, operands),
             Op::ToInt32 | Op::ToFloat64 | Op::Truncate => self.unbox(id, operands),
             Op::Uint32ToFloat64 => self.e.int_to_f64(W64, result.fpr(), inputs[0].gpr()),
+            Op::UnboxDouble => self.e.unbox_double(result.fpr(), inputs[0].gpr(), temp.gpr()),
             Op::Int(op) => self.e.alu(W32, op, result.gpr(), inputs[0].gpr(), inputs[1].operand()),
             Op::CheckedInt(op) => {
                 let failure = self.failure(id, operands);
@@ -123,9 +124,12 @@ impl Generator<'_> {
                 self.e.checked(op, result.gpr(), left, right, failure);
                 if op == CheckedOp::Mul && self.graph.int(node.inputs[1]).is_none_or(|factor| factor <= 0) {
                     let done = self.e.new_label();
-                    self.e.branch(W32, Cond::Ne, result.gpr(), 0, done);
-                    self.e.alu(W32, AluOp::Or, temp.gpr(), left, right);
-                    self.e.branch(W32, Cond::Lt, temp.gpr(), 0, failure);
+                    let zero = self.e.defer(move |e| {
+                        e.alu(W32, AluOp::Or, temp.gpr(), left, right);
+                        e.branch(W32, Cond::Lt, temp.gpr(), 0, failure);
+                        e.jump(done);
+                    });
+                    self.e.branch(W32, Cond::Eq, result.gpr(), 0, zero);
                     self.e.bind(done);
                 }
             }
@@ -262,12 +266,8 @@ impl Generator<'_> {
 
     fn load_element(&mut self, element: Element, operands: &Operands<'_>) {
         let (address, (width, is_signed), e) = (element_address(element, operands), format(element), &mut self.e);
-        match (element, operands.result) {
-            (Element::BoxedDouble, result) => {
-                e.alu(W64, AluOp::Add, operands.temp.gpr(), TAG, address);
-                e.bits_to_f64(result.fpr(), operands.temp.gpr());
-            }
-            (_, At::Fpr(result)) => {
+        match operands.result {
+            At::Fpr(result) => {
                 if width == W32 {
                     e.load_f32(result, address)
                 } else {
@@ -282,8 +282,8 @@ impl Generator<'_> {
                 e.branch_f64(FloatCond::Unordered, result, result, nan);
                 e.bind(done);
             }
-            (_, result) if is_signed => e.load_signed(width, result.gpr(), address),
-            (_, result) => e.load(width, result.gpr(), address),
+            result if is_signed => e.load_signed(width, result.gpr(), address),
+            result => e.load(width, result.gpr(), address),
         }
     }
 
