@@ -2,12 +2,18 @@
 
 use propfan_builtins::binary::{self, ArrayBuffer, TypedArray};
 
+use crate::error::contain;
 use crate::{Context, Result, SharedMemory, Value};
 
 impl Context {
     /// A `Uint8Array` with a copy of `bytes`.
     pub fn bytes(&mut self, bytes: &[u8]) -> Result<Value> {
-        self.run_for_value(|cx| TypedArray::from_bytes(cx, bytes.to_vec(), None))
+        self.owned_bytes(bytes.to_vec())
+    }
+
+    /// A `Uint8Array` that takes over `bytes`.
+    pub fn owned_bytes(&mut self, bytes: Vec<u8>) -> Result<Value> {
+        self.run_for_value(|cx| TypedArray::from_bytes(cx, bytes, None))
     }
 
     /// A `SharedArrayBuffer` of memory that came from any runtime.
@@ -20,8 +26,9 @@ impl Value {
     /// Lends the bytes of a typed array, a `DataView` or a buffer. Shared memory is lent as a copy, which is then written back.
     pub fn with_bytes<R>(&self, js: &mut Context, work: impl FnOnce(&mut [u8]) -> R) -> Result<R> {
         js.run(|cx| {
+            let value = self.raw(cx)?;
             // SAFETY: `work` has no context, so it can neither run script nor borrow other bytes of this runtime.
-            let result = unsafe { binary::with_bytes(self.raw(cx)?, work) };
+            let result = contain(cx, |_| unsafe { binary::with_bytes(value, work) })?;
             result.ok_or_else(|| cx.type_error("Expected a typed array, a DataView or an ArrayBuffer"))
         })
     }

@@ -3,6 +3,7 @@
 use propfan_heap::Collection;
 use propfan_vm::{self as vm, Cx, JsResult, JsString, State};
 
+use crate::error::contain;
 use crate::watchdog::Watchdog;
 use crate::{Error, Interrupter, Result, Value};
 
@@ -17,6 +18,8 @@ pub struct Context {
 #[derive(Default)]
 pub(crate) struct Entries {
     depth: usize,
+    /// The message of the panic that is stopping the script.
+    pub panic: Option<String>,
     pub watchdog: Option<Watchdog>,
 }
 
@@ -28,9 +31,21 @@ impl Entries {
         self.depth += 1;
     }
 
-    fn leave(&mut self) {
-        self.depth -= 1;
-        self.watchdog.iter().filter(|_| self.depth == 0).for_each(Watchdog::disarm);
+    fn leave(cx: &mut Cx) {
+        let entries = cx.state::<Entries>();
+        entries.depth -= 1;
+        if entries.depth > 0 {
+            return;
+        }
+        entries.panic = None;
+        // A deadline that passed as the call ended must not be left to stop the next one.
+        if entries.watchdog.as_ref().is_some_and(Watchdog::disarm) {
+            let _ = cx.poll();
+        }
+        // A stopped script's jobs would take it up again in the next call. Now each fails at its first check.
+        while cx.termination().is_some() && cx.has_jobs() {
+            let _ = cx.run_next_job();
+        }
     }
 }
 
@@ -58,10 +73,15 @@ impl Context {
     pub(crate) fn run<T>(&mut self, work: impl FnOnce(&mut Cx) -> JsResult<T>) -> Result<T> {
         self.cx.enter(|cx| {
             cx.state::<Entries>().enter();
-            let result = work(cx);
-            cx.state::<Entries>().leave();
-            result.map_err(|throw| Error::caught(cx, throw))
+            let result = work(cx).map_err(|throw| Error::caught(cx, throw));
+            Entries::leave(cx);
+            result
         })
+    }
+
+    /// Does several things under one time limit.
+    pub(crate) fn as_one_call<T>(&mut self, work: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
+        self.run(|cx| contain(cx, |cx| work(Context::of_mut(cx))))?
     }
 
     pub(crate) fn run_for_value<T: Into<vm::Value>>(
@@ -84,14 +104,17 @@ impl Context {
         self.make(Cx::global)
     }
 
+    /// A new empty object.
     pub fn object(&mut self) -> Value {
         self.make(vm::Object::new)
     }
 
+    /// A new array of these elements.
     pub fn array(&mut self, elements: &[Value]) -> Result<Value> {
         self.run_for_value(|cx| Value::raw_list(cx, elements).map(|list| vm::Array::from_values(cx, list.values())))
     }
 
+    /// A string with a copy of `text`.
     pub fn string(&mut self, text: &str) -> Result<Value> {
         self.run_for_value(|cx| {
             JsString::check_length(cx, text.len())?;
@@ -112,10 +135,12 @@ impl Context {
         &mut self.cx.state::<Data<T>>().0
     }
 
+    /// A handle that stops this runtime's script from any thread.
     pub fn interrupter(&self) -> Interrupter {
         Interrupter(self.cx.interrupter())
     }
 
+    /// Collects the whole heap now.
     pub fn collect_garbage(&mut self) {
         self.cx.enter(|cx| cx.collect(Collection::Major));
     }
@@ -131,6 +156,7 @@ impl Context {
         self.make(|cx| cx.intrinsic(vm::Intrinsic::Json)).call_method(self, "parse", &[text])
     }
 
+    /// A new realm in this runtime's heap, with none of the host's globals.
     pub fn new_realm(&mut self) -> Realm {
         Realm(self.make(vm::Realm::create))
     }
@@ -139,7 +165,7 @@ impl Context {
     pub fn in_realm<T>(&mut self, realm: &Realm, work: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
         self.run(|cx| {
             let realm = realm.0.raw(cx)?.cast().expect("the handle was made of a realm");
-            cx.in_realm(realm, |cx| Ok(work(Context::of_mut(cx))))
+            cx.in_realm(realm, |cx| contain(cx, |cx| work(Context::of_mut(cx))))
         })?
     }
 }

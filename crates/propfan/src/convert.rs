@@ -2,16 +2,21 @@
 
 use crate::{Context, Error, ErrorClass, Function, Promise, Result, Type, Value};
 
+/// A Rust value that can be handed to a script.
 pub trait IntoJs {
+    /// Makes the JavaScript value.
     fn into_js(self, js: &mut Context) -> Result<Value>;
 }
 
+/// A Rust value that can be taken from a script.
 pub trait FromJs: Sized {
+    /// Converts without coercion: a value of the wrong type is a `TypeError`.
     fn from_js(js: &mut Context, value: Value) -> Result<Self>;
 }
 
 /// A tuple of arguments.
 pub trait Arguments {
+    /// Converts each argument, in order.
     fn into_values(self, js: &mut Context) -> Result<Vec<Value>>;
 }
 

@@ -1,38 +1,69 @@
 //! Every way in which a call into the runtime can fail.
 
 use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use propfan_vm::{self as vm, Cx, Intrinsic, PropertyKey, SourceSite, StackTrace, Termination, Throw, key};
+use propfan_vm::{self as vm, Cx, Intrinsic, JsResult, PropertyKey, SourceSite, StackTrace, Termination, Throw, key};
 
+use crate::context::Entries;
 use crate::{Context, Value};
 
+/// The result of a call into the runtime.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why a call failed.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// An exception, which may be a syntax error. Scripts can catch only this kind.
     Thrown,
+    /// The call ran past [`Builder::time_limit`](crate::Builder::time_limit).
     TimedOut,
+    /// The script passed [`Builder::memory_limit`](crate::Builder::memory_limit).
     OutOfMemory,
+    /// An [`Interrupter`](crate::Interrupter) or [`Error::interrupted`] stopped the script.
     Interrupted,
+    /// The host's own code panicked while the runtime was calling it.
+    Panicked,
+    /// An awaited promise is pending, and no job or future is left that could settle it.
+    Stalled,
 }
 
 /// The constructors that [`Context::error`] makes errors of.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum ErrorClass {
+    /// A failure of no particular kind.
     Error,
+    /// A value is out of range.
     RangeError,
+    /// A text is malformed.
     SyntaxError,
+    /// A value has the wrong type.
     TypeError,
+}
+
+impl ErrorClass {
+    fn throw(self, cx: &mut Cx, message: &str) -> Throw {
+        let prototype = match self {
+            ErrorClass::Error => Intrinsic::ErrorPrototype,
+            ErrorClass::RangeError => Intrinsic::RangeErrorPrototype,
+            ErrorClass::SyntaxError => Intrinsic::SyntaxErrorPrototype,
+            ErrorClass::TypeError => Intrinsic::TypeErrorPrototype,
+        };
+        cx.throw_error(prototype, &message)
+    }
 }
 
 /// A place in a source text. Lines and columns count from one, columns in UTF-16 code units.
 #[derive(Clone, Debug)]
 pub struct Location {
+    /// The name that the source was compiled under.
     pub file: String,
+    /// The number of the line.
     pub line: u32,
+    /// The position in the line.
     pub column: u32,
+    /// The text of the line.
     pub source_line: String,
 }
 
@@ -50,11 +81,50 @@ pub struct Error(Box<Failure>);
 
 #[derive(Clone, Debug)]
 enum Failure {
-    Thrown { value: Value, summary: String, site: Option<SourceSite> },
+    Thrown {
+        value: Value,
+        summary: String,
+        site: Option<SourceSite>,
+        stack: Vec<SourceSite>,
+    },
+    Unthrown(ErrorClass, String),
+    Panicked(String),
+    #[cfg(feature = "async")]
+    Stalled,
     Stopped(Termination),
 }
 
+/// Runs the host's code. A panic goes no further, and stops the script.
+pub(crate) fn contain<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> T) -> JsResult<T> {
+    catch_unwind(AssertUnwindSafe(|| work(cx))).map_err(|payload| {
+        let message = payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref().map(String::as_str));
+        Error(Box::new(Failure::Panicked(message.unwrap_or("no message").into()))).throw(cx)
+    })
+}
+
+/// Runs the host's code for a script, and throws its error.
+pub(crate) fn call_out<T>(cx: &mut Cx, work: impl FnOnce(&mut Context) -> Result<T>) -> JsResult<T> {
+    let result = contain(cx, |cx| work(Context::of_mut(cx)))?.map_err(|error| error.throw(cx))?;
+    // The script stops even if the host has dropped the error that said so.
+    cx.poll().map(|()| result)
+}
+
+/// For the host's code in places that cannot fail. The panic hook has already reported it.
+pub(crate) fn ignore_panic(work: impl FnOnce()) {
+    let _ = catch_unwind(AssertUnwindSafe(work));
+}
+
 impl Error {
+    /// An error for host code that has no [`Context`] at hand. It becomes an error object when it reaches a script.
+    pub fn new(class: ErrorClass, message: impl Display) -> Error {
+        Error(Box::new(Failure::Unthrown(class, message.to_string())))
+    }
+
+    #[cfg(feature = "async")]
+    pub(crate) fn stalled() -> Error {
+        Error(Box::new(Failure::Stalled))
+    }
+
     /// Returned by a host function, this unwinds the script without running its `catch` or `finally` blocks.
     pub fn interrupted() -> Error {
         Error(Box::new(Failure::Stopped(Termination::Interrupted)))
@@ -63,25 +133,44 @@ impl Error {
     pub(crate) fn caught(cx: &mut Cx, throw: Throw) -> Error {
         match cx.catch(throw) {
             Ok(value) => Error::of(cx, value),
+            Err(Throw) if let Some(message) = cx.state::<Entries>().panic.clone() => {
+                Error(Box::new(Failure::Panicked(message)))
+            }
             Err(Throw) => Error(Box::new(Failure::Stopped(cx.termination().unwrap_or(Termination::Interrupted)))),
         }
     }
 
     fn of(cx: &mut Cx, value: vm::Value) -> Error {
         let (site, summary) = (cx.exception_site(value), summarize(cx, value));
-        Error(Box::new(Failure::Thrown { value: Value::new(cx, value), summary, site }))
+        Error(Box::new(Failure::Thrown {
+            value: Value::new(cx, value),
+            summary,
+            site,
+            stack: stack_of(value).collect(),
+        }))
     }
 
     pub(crate) fn throw(self, cx: &mut Cx) -> Throw {
         match *self.0 {
             Failure::Thrown { value, .. } => value.raw(cx).map_or_else(|throw| throw, |value| cx.throw(value)),
             Failure::Stopped(reason) => cx.terminate(reason),
+            Failure::Unthrown(class, message) => class.throw(cx, &message),
+            Failure::Panicked(message) => {
+                cx.state::<Entries>().panic = Some(message);
+                cx.terminate(Termination::Interrupted)
+            }
+            #[cfg(feature = "async")]
+            Failure::Stalled => ErrorClass::Error.throw(cx, &self.to_string()),
         }
     }
 
+    /// Whether something was thrown, or else what stopped the script.
     pub fn kind(&self) -> ErrorKind {
         match *self.0 {
-            Failure::Thrown { .. } => ErrorKind::Thrown,
+            Failure::Thrown { .. } | Failure::Unthrown(..) => ErrorKind::Thrown,
+            Failure::Panicked(_) => ErrorKind::Panicked,
+            #[cfg(feature = "async")]
+            Failure::Stalled => ErrorKind::Stalled,
             Failure::Stopped(Termination::TimedOut) => ErrorKind::TimedOut,
             Failure::Stopped(Termination::OutOfMemory) => ErrorKind::OutOfMemory,
             Failure::Stopped(Termination::Interrupted) => ErrorKind::Interrupted,
@@ -97,6 +186,20 @@ impl Error {
     pub fn location(&self) -> Option<Location> {
         if let Failure::Thrown { site, .. } = &*self.0 { site.as_ref().map(Location::new) } else { None }
     }
+
+    /// The calls in which the thrown error object was made, innermost first.
+    pub fn stack(&self) -> Vec<Location> {
+        if let Failure::Thrown { stack, .. } = &*self.0 {
+            stack.iter().map(Location::new).collect()
+        } else {
+            Vec::new()
+        }
+    }
+}
+
+fn stack_of(value: vm::Value) -> impl Iterator<Item = SourceSite> {
+    let frames = value.as_object().and_then(vm::Object::stack_trace).into_iter().flat_map(StackTrace::frames);
+    frames.filter_map(|frame| frame.source_site())
 }
 
 /// A string that the object has or inherits, if finding it runs no script.
@@ -121,6 +224,10 @@ impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match &*self.0 {
             Failure::Thrown { summary, .. } => summary,
+            Failure::Unthrown(class, message) => return write!(f, "{class:?}: {message}"),
+            Failure::Panicked(message) => return write!(f, "the host panicked: {message}"),
+            #[cfg(feature = "async")]
+            Failure::Stalled => "the promise can never settle: no job or future is left to run",
             Failure::Stopped(Termination::TimedOut) => "the script ran past its time limit",
             Failure::Stopped(Termination::OutOfMemory) => "out of memory: the script passed its heap limit",
             Failure::Stopped(Termination::Interrupted) => "the script was interrupted",
@@ -133,25 +240,16 @@ impl std::error::Error for Error {}
 impl Value {
     /// The calls in which an error object was made, innermost first. Any other value has none.
     pub fn stack_trace(&self, js: &mut Context) -> Result<Vec<Location>> {
-        js.run(|cx| {
-            let frames =
-                self.raw(cx)?.as_object().and_then(vm::Object::stack_trace).into_iter().flat_map(StackTrace::frames);
-            Ok(frames.filter_map(|frame| frame.source_site()).map(|site| Location::new(&site)).collect())
-        })
+        js.run(|cx| Ok(stack_of(self.raw(cx)?).map(|site| Location::new(&site)).collect()))
     }
 }
 
 impl Context {
     /// A new error object, for a host function to return.
     pub fn error(&mut self, class: ErrorClass, message: impl Display) -> Error {
-        let prototype = match class {
-            ErrorClass::Error => Intrinsic::ErrorPrototype,
-            ErrorClass::RangeError => Intrinsic::RangeErrorPrototype,
-            ErrorClass::SyntaxError => Intrinsic::SyntaxErrorPrototype,
-            ErrorClass::TypeError => Intrinsic::TypeErrorPrototype,
-        };
+        let message = message.to_string();
         self.cx.enter(|cx| {
-            let throw = cx.throw_error(prototype, &message);
+            let throw = class.throw(cx, &message);
             Error::caught(cx, throw)
         })
     }

@@ -3,6 +3,7 @@
 use propfan_heap::Tracer;
 use propfan_vm::{self as vm, Args, Attributes, Cx, JsResult, JsString, NativeSpec, Record, Trace, key};
 
+use crate::error::{call_out, ignore_panic};
 use crate::{Arguments, Context, FromJs, IntoJs, Result, Value};
 
 /// A value that is known to be callable.
@@ -10,6 +11,7 @@ use crate::{Arguments, Context, FromJs, IntoJs, Result, Value};
 pub struct Function(pub(crate) Value);
 
 impl Function {
+    /// Calls it with a tuple of arguments and no `this`, and converts the result.
     pub fn call<R: FromJs>(&self, js: &mut Context, arguments: impl Arguments) -> Result<R> {
         let arguments = arguments.into_values(js)?;
         let result = self.0.call(js, &Value::UNDEFINED, &arguments)?;
@@ -19,7 +21,9 @@ impl Function {
 
 /// What a host function was called with.
 pub struct Call {
+    /// The receiver.
     pub this: Value,
+    /// As many as the script passed.
     pub arguments: Vec<Value>,
 }
 
@@ -35,6 +39,7 @@ impl Call {
         self.arguments.get(first..).unwrap_or_default()
     }
 
+    /// Converts an argument; a missing one is `undefined`.
     pub fn argument<T: FromJs>(&self, js: &mut Context, index: usize) -> Result<T> {
         T::from_js(js, self.get(index).clone())
     }
@@ -42,6 +47,7 @@ impl Call {
 
 /// A closure whose parameters are [`FromJs`] and whose result is [`IntoJs`].
 pub trait HostFunction<Parameters>: Send + 'static {
+    /// Converts the arguments, calls the closure and converts its result.
     fn invoke(&self, js: &mut Context, call: &Call) -> Result<Value>;
 }
 
@@ -54,12 +60,28 @@ macro_rules! host_functions {
         }
     )*};
 }
-host_functions! { _() call(A 0) call(A 0 B 1) call(A 0 B 1 C 2) call(A 0 B 1 C 2 D 3) call(A 0 B 1 C 2 D 3 E 4) }
+
+macro_rules! for_each_arity {
+    ($implement:ident) => {
+        $implement! { _() call(A 0) call(A 0 B 1) call(A 0 B 1 C 2) call(A 0 B 1 C 2 D 3) call(A 0 B 1 C 2 D 3 E 4) }
+    };
+}
+#[cfg(feature = "async")]
+pub(crate) use for_each_arity;
+for_each_arity!(host_functions);
 
 type Behaviour = dyn Fn(&mut Context, &Call) -> Result<Value> + Send;
 
 /// The handles that it captures are roots of their own.
 struct Closure(Box<Behaviour>);
+
+/// The collector drops it, perhaps beneath JavaScript frames.
+impl Drop for Closure {
+    fn drop(&mut self) {
+        let behaviour = std::mem::replace(&mut self.0, Box::new(|_, _| Ok(Value::UNDEFINED)));
+        ignore_panic(|| drop(behaviour));
+    }
+}
 
 impl Trace for Closure {
     fn trace(&self, _: &mut Tracer<'_>) {}
@@ -72,12 +94,13 @@ extern "C" fn call_host(cx: &mut Cx, args: Args) -> JsResult<vm::Value> {
     let closure = args.data().cast::<Record<Closure>>().expect("a host function is made with a closure");
     let arguments = args.all().iter().map(|&argument| Value::new(cx, argument)).collect();
     let call = Call { this: Value::new(cx, args.this()), arguments };
-    let result = (closure.0)(Context::of_mut(cx), &call);
-    result.map_err(|error| error.throw(cx))?.raw(cx)
+    call_out(cx, |js| (closure.0)(js, &call))?.raw(cx)
 }
 
 impl Context {
-    /// A function of the current realm that runs `behaviour`, and throws its error. A panic in it aborts the process.
+    /// A function of the current realm that runs `behaviour`, and throws its error.
+    ///
+    /// A panic in it stops the script with [`ErrorKind::Panicked`](crate::ErrorKind::Panicked).
     pub fn function(
         &mut self,
         name: &str,

@@ -14,6 +14,12 @@
 //! # Ok::<(), propfan::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
+#[cfg(all(doctest, feature = "async", feature = "serde"))]
+#[doc = include_str!("../../../docs/embedding.md")]
+struct Guide;
+
 mod bytes;
 mod context;
 mod convert;
@@ -27,6 +33,8 @@ mod runtime;
 mod script;
 #[cfg(feature = "serde")]
 mod serde;
+#[cfg(feature = "async")]
+mod tasks;
 mod value;
 mod watchdog;
 
@@ -42,4 +50,6 @@ pub use propfan_builtins::binary::SharedMemory;
 pub use propfan_vm::{Tier, Traces};
 pub use runtime::{Builder, Interrupter, Runtime};
 pub use script::Script;
+#[cfg(feature = "async")]
+pub use tasks::AsyncHostFunction;
 pub use value::{Key, Type, Value};

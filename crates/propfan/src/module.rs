@@ -5,10 +5,12 @@ use std::sync::Arc;
 use propfan_bytecode::Source;
 use propfan_vm::{self as vm, Cx, JsResult, ModuleRequest};
 
+use crate::error::call_out;
 use crate::{Context, Promise, Result, Value};
 
 /// What a module is made of.
 pub enum ModuleSource {
+    /// Source text.
     Text(String),
     /// Its one export, `default`.
     Default(Value),
@@ -27,6 +29,7 @@ pub trait ModuleLoader: Send + Sync + 'static {
         attributes: &[(String, String)],
     ) -> Result<String>;
 
+    /// The module of a name that `resolve` gave, or that the host asked for.
     fn load(&self, js: &mut Context, name: &str) -> Result<ModuleSource>;
 
     /// Gives a module's `import.meta` its properties.
@@ -40,14 +43,12 @@ struct Loader(Arc<dyn ModuleLoader>);
 
 impl Loader {
     fn named(&self, cx: &mut Cx, name: &str) -> JsResult<vm::Module> {
-        vm::Module::cached(cx, name, |cx| {
-            match self.0.load(Context::of_mut(cx), name).map_err(|error| error.throw(cx))? {
-                ModuleSource::Text(text) => vm::Module::from_source(cx, &Source::new(name, text)),
-                ModuleSource::Default(value) => value.raw(cx).map(|value| vm::Module::with_default(cx, name, value)),
-                ModuleSource::Object(object, exports) => {
-                    let body = Context::of_mut(cx).function("", move |_, _| Ok(object.clone())).raw_object(cx)?;
-                    Ok(vm::Module::synthetic(cx, name, &exports.iter().map(String::as_str).collect::<Vec<_>>(), body))
-                }
+        vm::Module::cached(cx, name, |cx| match call_out(cx, |js| self.0.load(js, name))? {
+            ModuleSource::Text(text) => vm::Module::from_source(cx, &Source::new(name, text)),
+            ModuleSource::Default(value) => value.raw(cx).map(|value| vm::Module::with_default(cx, name, value)),
+            ModuleSource::Object(object, exports) => {
+                let body = Context::of_mut(cx).function("", move |_, _| Ok(object.clone())).raw_object(cx)?;
+                Ok(vm::Module::synthetic(cx, name, &exports.iter().map(String::as_str).collect::<Vec<_>>(), body))
             }
         })
     }
@@ -55,14 +56,13 @@ impl Loader {
 
 impl vm::ModuleLoader for Loader {
     fn load(&self, cx: &mut Cx, referrer: &str, request: &ModuleRequest) -> JsResult<vm::Module> {
-        let name = self.0.resolve(Context::of_mut(cx), referrer, &request.specifier, &request.attributes);
-        let name = name.map_err(|error| error.throw(cx))?;
+        let name = call_out(cx, |js| self.0.resolve(js, referrer, &request.specifier, &request.attributes))?;
         self.named(cx, &name)
     }
 
     fn import_meta(&self, cx: &mut Cx, module: vm::Module, meta: vm::Object) -> JsResult<()> {
         let meta = Value::new(cx, meta.into());
-        self.0.import_meta(Context::of_mut(cx), module.name(), &meta).map_err(|error| error.throw(cx))
+        call_out(cx, |js| self.0.import_meta(js, module.name(), &meta))
     }
 }
 

@@ -8,18 +8,23 @@ use crate::{Context, Function, Result, Value};
 #[derive(Clone, Debug)]
 pub struct Promise(pub(crate) Value);
 
+/// How far a promise has come.
 #[derive(Clone, Debug)]
 pub enum PromiseState {
+    /// It has not settled.
     Pending,
+    /// It has this value.
     Fulfilled(Value),
+    /// It failed for this reason.
     Rejected(Value),
 }
 
 impl Promise {
-    fn raw(&self, cx: &mut Cx) -> JsResult<vm::Promise> {
+    pub(crate) fn raw(&self, cx: &mut Cx) -> JsResult<vm::Promise> {
         self.0.raw(cx).map(vm::trusted)
     }
 
+    /// Its state now. This runs no jobs.
     pub fn state(&self, js: &mut Context) -> Result<PromiseState> {
         js.run(|cx| {
             Ok(match self.raw(cx)?.result() {
@@ -42,6 +47,7 @@ impl Promise {
 }
 
 impl Value {
+    /// The value as a promise, if it is one. Other thenables are not.
     pub fn as_promise(&self, js: &mut Context) -> Result<Option<Promise>> {
         js.run(|cx| Ok(self.raw(cx)?.cast::<Internal<PromiseData>>().map(|_| Promise(self.clone()))))
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use propfan_vm::{self as vm, Cx, Options, Termination};
 
 use crate::context::{Context, Entries};
+use crate::error::ignore_panic;
 use crate::watchdog::Watchdog;
 use crate::{Tier, Traces, machine};
 
@@ -20,6 +21,7 @@ impl Runtime {
         Runtime::builder().build()
     }
 
+    /// Starts the settings of a runtime.
     pub fn builder() -> Builder {
         Builder::default()
     }
@@ -72,6 +74,7 @@ impl Builder {
         Builder { time_limit: Some(limit), ..self }
     }
 
+    /// The highest tier that may run a function. The default is the optimizer.
     pub fn max_tier(self, tier: Tier) -> Builder {
         Builder { max_tier: Some(tier), ..self }
     }
@@ -101,13 +104,15 @@ impl Builder {
         Builder { tracing: Some((traces, Box::new(sink))), ..self }
     }
 
+    /// Makes the runtime.
+    ///
     /// # Panics
     /// Where [`Builder::try_build`] fails.
     pub fn build(self) -> Runtime {
         self.try_build().expect("the system has room for a runtime")
     }
 
-    /// Fails if the system refuses the address space or a thread.
+    /// Fails if the system refuses the address space.
     pub fn try_build(self) -> std::io::Result<Runtime> {
         let (traces, sink) = self.tracing.unzip();
         let options = Options {
@@ -120,9 +125,9 @@ impl Builder {
         let compiler = if self.jitless { None } else { propfan_jit::compiler() };
         let mut cx = Cx::new(&propfan_builtins::LIBRARY, compiler, options)?;
         if let Some(mut sink) = sink {
-            cx.set_listener(Box::new(move |event| sink(event)));
+            cx.set_listener(Box::new(move |event| ignore_panic(|| sink(event))));
         }
-        let watchdog = self.time_limit.map(|limit| Watchdog::start(limit, cx.interrupter())).transpose()?;
+        let watchdog = self.time_limit.map(|limit| Watchdog::new(limit, cx.interrupter()));
         cx.state::<Entries>().watchdog = watchdog;
         cx.state::<propfan_builtins::binary::NeverBlocks>().0 = self.never_block;
         Ok(Runtime(cx))

@@ -27,11 +27,13 @@ type Compiled = std::result::Result<Arc<FunctionTemplate>, CompileError>;
 impl Context {
     /// Runs a script, then the promise jobs that it queued, and converts its completion value.
     pub fn eval<T: FromJs>(&mut self, text: &str) -> Result<T> {
-        let value = self.compile_script("<eval>", text)?.run(self)?;
-        if self.cx.frame.is_none() {
-            self.run_jobs()?;
-        }
-        T::from_js(self, value)
+        self.as_one_call(|js| {
+            let value = js.compile_script("<eval>", text)?.run(js)?;
+            if js.cx.frame.is_none() {
+                js.run_jobs()?;
+            }
+            T::from_js(js, value)
+        })
     }
 
     /// `name` is what stacks and errors call the source.

@@ -10,14 +10,23 @@ use crate::{Context, IntoJs, Result};
 /// What `typeof` says, but for `null`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Type {
+    /// The value `undefined`.
     Undefined,
+    /// The value `null`.
     Null,
+    /// `true` or `false`.
     Boolean,
+    /// A 64-bit floating-point number.
     Number,
+    /// A sequence of UTF-16 code units.
     String,
+    /// A unique property key.
     Symbol,
+    /// An integer of any size.
     BigInt,
+    /// An object that cannot be called.
     Object,
+    /// An object that can be called.
     Function,
 }
 
@@ -38,8 +47,11 @@ enum Repr {
 /// The name of a property.
 #[derive(Clone, Copy)]
 pub enum Key<'a> {
+    /// A string.
     Name(&'a str),
+    /// An array index.
     Index(u32),
+    /// Any value, such as a symbol, converted as `object[value]` does.
     Value(&'a Value),
 }
 
@@ -72,7 +84,9 @@ impl Key<'_> {
 }
 
 impl Value {
+    /// `undefined`, in any runtime.
     pub const UNDEFINED: Value = Value(Repr::Undefined);
+    /// `null`, in any runtime.
     pub const NULL: Value = Value(Repr::Null);
 
     pub(crate) fn new(cx: &mut Cx, value: vm::Value) -> Value {
@@ -115,6 +129,7 @@ impl Value {
         Ok(list)
     }
 
+    /// Its type, which is known without the runtime.
     pub fn type_of(&self) -> Type {
         match self.0 {
             Repr::Undefined => Type::Undefined,
@@ -125,14 +140,17 @@ impl Value {
         }
     }
 
+    /// `value === undefined`
     pub fn is_undefined(&self) -> bool {
         self.type_of() == Type::Undefined
     }
 
+    /// `typeof value === "string"`
     pub fn is_string(&self) -> bool {
         self.type_of() == Type::String
     }
 
+    /// `typeof value === "function"`
     pub fn is_function(&self) -> bool {
         self.type_of() == Type::Function
     }
@@ -142,10 +160,12 @@ impl Value {
         matches!(self.type_of(), Type::Object | Type::Function)
     }
 
+    /// The boolean, if it is one.
     pub fn as_boolean(&self) -> Option<bool> {
         if let Repr::Boolean(boolean) = self.0 { Some(boolean) } else { None }
     }
 
+    /// The number, if it is one.
     pub fn as_number(&self) -> Option<f64> {
         if let Repr::Number(number) = self.0 { Some(number) } else { None }
     }
@@ -225,17 +245,12 @@ impl Value {
     /// `Object.keys(object)`
     pub fn keys(&self, js: &mut Context) -> Result<Vec<String>> {
         js.run(|cx| {
-            let (object, mut names) = (self.raw_object(cx)?, Vec::new());
-            for &packed in object.own_keys(cx)?.values() {
-                let key = PropertyKey::unpack(packed);
-                if key.as_symbol().is_none() && object.get_own(cx, key)?.is_some_and(vm::Property::is_enumerable) {
-                    names.push(key.to_string());
-                }
-            }
-            Ok(names)
+            let object = self.raw_object(cx)?;
+            Ok(enumerable_keys(cx, object)?.values().iter().map(|&key| PropertyKey::unpack(key).to_string()).collect())
         })
     }
 
+    /// `value.call(this, ...arguments)`
     pub fn call(&self, js: &mut Context, this: &Value, arguments: &[Value]) -> Result<Value> {
         js.run_for_value(|cx| {
             let (callee, this, arguments) = (self.raw(cx)?, this.raw(cx)?, Value::raw_list(cx, arguments)?);
@@ -255,6 +270,18 @@ impl Value {
             constructor.construct(cx, arguments.values(), constructor)
         })
     }
+}
+
+/// The packed keys that `Object.keys` lists.
+pub(crate) fn enumerable_keys(cx: &mut Cx, object: vm::Object) -> JsResult<List> {
+    let (all, keys) = (object.own_keys(cx)?, List::new(cx));
+    for index in 0..all.len() {
+        let key = PropertyKey::unpack(all.at(index));
+        if key.as_symbol().is_none() && object.get_own(cx, key)?.is_some_and(vm::Property::is_enumerable) {
+            keys.push(cx, key.pack());
+        }
+    }
+    Ok(keys)
 }
 
 impl From<bool> for Value {

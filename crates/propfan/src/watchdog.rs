@@ -1,22 +1,23 @@
-//! The thread that enforces a runtime's time limit.
+//! The thread that enforces a runtime's time limit. It lasts only as long as the runtime is busy.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use propfan_vm::{Interrupter, Termination};
 
+/// How often the thread looks whether it is still needed.
+const LINGER: Duration = Duration::from_millis(100);
+
 #[derive(Default)]
 struct Orders {
     deadline: Option<Instant>,
-    /// The thread has no deadline to wake up for.
-    is_idle: bool,
-    is_dismissed: bool,
+    has_expired: bool,
+    has_thread: bool,
 }
 
-#[derive(Default)]
 struct Shared {
     orders: Mutex<Orders>,
-    changed: Condvar,
+    interrupter: Interrupter,
 }
 
 impl Shared {
@@ -24,17 +25,21 @@ impl Shared {
         self.orders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn watch(&self, interrupter: &Interrupter) {
-        let mut orders = self.orders();
-        while !orders.is_dismissed {
-            let now = Instant::now();
-            if orders.deadline.take_if(|deadline| *deadline <= now).is_some() {
-                interrupter.terminate(Termination::TimedOut);
-            }
-            orders.is_idle = orders.deadline.is_none();
-            let patience = orders.deadline.map_or(Duration::MAX, |deadline| deadline - now);
-            orders = self.changed.wait_timeout(orders, patience).unwrap_or_else(PoisonError::into_inner).0;
+    /// Each deadline is later than the last, so the thread never needs waking.
+    fn watch(&self) {
+        while let Some(remaining) = self.check() {
+            std::thread::sleep(remaining.min(LINGER));
         }
+    }
+
+    fn check(&self) -> Option<Duration> {
+        let (mut orders, now) = (self.orders(), Instant::now());
+        if orders.deadline.take_if(|deadline| *deadline <= now).is_some() {
+            orders.has_expired = true;
+            self.interrupter.terminate(Termination::TimedOut);
+        }
+        orders.has_thread = orders.deadline.is_some();
+        orders.deadline.map(|deadline| deadline - now)
     }
 }
 
@@ -44,30 +49,28 @@ pub struct Watchdog {
 }
 
 impl Watchdog {
-    pub fn start(limit: Duration, interrupter: Interrupter) -> std::io::Result<Watchdog> {
-        let shared = Arc::new(Shared::default());
-        let watched = shared.clone();
-        std::thread::Builder::new().name("propfan watchdog".into()).spawn(move || watched.watch(&interrupter))?;
-        Ok(Watchdog { limit, shared })
+    pub fn new(limit: Duration, interrupter: Interrupter) -> Watchdog {
+        Watchdog { limit, shared: Arc::new(Shared { orders: Mutex::default(), interrupter }) }
     }
 
     pub fn arm(&self) {
         let mut orders = self.shared.orders();
         orders.deadline = Instant::now().checked_add(self.limit);
-        // A thread that waits for an earlier deadline finds this one when it wakes.
-        if orders.is_idle {
-            self.shared.changed.notify_one();
+        if !orders.has_thread {
+            let (shared, thread) = (self.shared.clone(), std::thread::Builder::new().name("propfan watchdog".into()));
+            orders.has_thread = thread.spawn(move || shared.watch()).is_ok();
+        }
+        // The system has no room for a thread, and a script must not run unwatched.
+        if !orders.has_thread {
+            orders.has_expired = true;
+            self.shared.interrupter.terminate(Termination::OutOfMemory);
         }
     }
 
-    pub fn disarm(&self) {
-        self.shared.orders().deadline = None;
-    }
-}
-
-impl Drop for Watchdog {
-    fn drop(&mut self) {
-        self.shared.orders().is_dismissed = true;
-        self.shared.changed.notify_one();
+    /// Whether it has asked the script to stop.
+    pub fn disarm(&self) -> bool {
+        let mut orders = self.shared.orders();
+        orders.deadline = None;
+        std::mem::take(&mut orders.has_expired)
     }
 }

@@ -1,5 +1,11 @@
 //! The public API, as an embedder uses it.
 
+#[cfg(feature = "serde")]
+mod data;
+mod safety;
+#[cfg(feature = "async")]
+mod tasks;
+
 use std::time::Duration;
 
 use propfan::{Context, ErrorClass, ErrorKind, Function, ModuleLoader, ModuleSource, Result, Runtime, Value};
@@ -93,17 +99,5 @@ fn the_host_supplies_modules() -> Result<()> {
     let module = js.load_module("main")?;
     module.evaluate(&mut js)?;
     assert_eq!(module.namespace(&mut js)?.get(&mut js, "whole")?.as_number(), Some(42.0));
-    Ok(())
-}
-
-#[cfg(feature = "serde")]
-#[test]
-fn data_crosses_through_serde() -> Result<()> {
-    use propfan::Serde;
-    let mut js = Runtime::new();
-    let double: Function = js.eval("([name, prices]) => [name, prices.map(price => price * 2)]")?;
-    let Serde(order): Serde<(String, Vec<u32>)> = double.call(&mut js, (Serde(("tea", [4, 8])),))?;
-    assert_eq!(order, ("tea".into(), vec![8, 16]));
-    assert!(js.eval::<Serde<Vec<u32>>>("[-1]").unwrap_err().to_string().starts_with("TypeError: invalid value"));
     Ok(())
 }

@@ -1,0 +1,99 @@
+//! Limits, panics, threads and handles: nothing that a script or the host does may break the process.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use propfan::{Error, ErrorKind, Function, Result, Runtime, Tier, Value};
+
+#[test]
+fn a_time_limit_stops_every_kind_of_work_in_every_tier() -> Result<()> {
+    for tier in [Tier::Interpreter, Tier::Baseline, Tier::Optimizer] {
+        let limit = Duration::from_millis(200);
+        let mut js = Runtime::builder().max_tier(tier).eager_tier_up(true).time_limit(limit).build();
+        for endless in [
+            "function spin(n) { let x = 0; for (let i = 0; i !== n; i = i + 1 & 0xffff) x ^= i; return x }
+             for (let i = 0; i < 200; i++) spin(50);
+             try { spin(-1) } finally { globalThis.resumed = true }",
+            "var resumed; Promise.resolve().then(() => resumed = 1); (async () => resumed = await 1)();
+             (async function* () { resumed = await 1 })().next(); for (;;);",
+            "/(a*)*\\1b/.test('a'.repeat(100))",
+            "Array.prototype.indexOf.call({ length: 2 ** 53 }, 1)",
+            "for (const _ of [1, 2]) (async () => { for (;;) try { await 0 } catch {} })()",
+            "for (const _ of [1, 2]) (function again() { Promise.resolve().then(again) })()",
+        ] {
+            assert_eq!(js.eval::<()>(endless).map_err(|error| error.kind()), Err(ErrorKind::TimedOut), "{endless}");
+            assert_eq!(js.eval::<String>("typeof resumed")?, "undefined", "{endless}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn another_thread_interrupts_a_hot_loop() -> Result<()> {
+    let mut js = Runtime::builder().eager_tier_up(true).build();
+    let ((sender, receiver), interrupter) = (mpsc::channel(), js.interrupter());
+    js.set_function("isHot", move || sender.send(()).is_ok())?;
+    let thread = std::thread::spawn(move || receiver.recv().map(|()| interrupter.interrupt()));
+    let spin = "function spin(n) { for (let i = 0; i !== n; i = i + 1 & 0xffff); }
+                for (let i = 0; i < 2000; i++) spin(50);
+                isHot(); spin(-1)";
+    assert_eq!(js.eval::<()>(spin).unwrap_err().kind(), ErrorKind::Interrupted);
+    thread.join().unwrap().unwrap();
+    assert_eq!(js.eval::<i32>("spin(9); 1")?, 1);
+    Ok(())
+}
+
+#[test]
+fn the_memory_limit_covers_strings_buffers_and_tables() -> Result<()> {
+    let mut js = Runtime::builder().memory_limit(8 << 20).build();
+    for hoard in [
+        "{ const all = []; for (let i = 0; i < 5000; i++) all.push(String(i).padEnd(1e5, 'x').toUpperCase()) }",
+        "{ const all = []; for (let i = 0; i < 5000; i++) all.push(new Uint8Array(1e5)) }",
+        "{ const all = new Map; for (let i = 0; i < 1e7; i++) all.set(i, i) }",
+    ] {
+        assert_eq!(js.eval::<()>(hoard).map_err(|error| error.kind()), Err(ErrorKind::OutOfMemory), "{hoard}");
+        js.collect_garbage();
+        assert!(js.heap_size() < 8 << 20, "{hoard}");
+        assert_eq!(js.eval::<i32>("6 * 7")?, 42);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_panic_stops_the_script_and_not_the_runtime() -> Result<()> {
+    let mut js = Runtime::builder().eager_tier_up(true).build();
+    js.set_function("check", |n: u32| assert!(n < 500, "{n} is too many"))?;
+    let swallow = js.function("swallow", |js, call| Ok(call.get(0).call(js, &call.this, &[]).is_ok().into()));
+    js.global().set(&mut js, "swallow", swallow)?;
+    for script in ["try { for (let i = 0; ; i++) [i].forEach(check) } catch {}", "swallow(() => check(500))"] {
+        let error = js.eval::<()>(script).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Panicked);
+        assert_eq!(error.to_string(), "the host panicked: 500 is too many");
+    }
+    let bytes = js.bytes(&[])?;
+    assert_eq!(bytes.with_bytes(&mut js, |bytes| bytes[0]).unwrap_err().kind(), ErrorKind::Panicked);
+    js.interrupter().interrupt();
+    assert_eq!(js.eval::<()>("for (;;);").unwrap_err().kind(), ErrorKind::Interrupted);
+    assert_eq!(js.eval::<i32>("check(1); 1")?, 1);
+    Ok(())
+}
+
+#[test]
+fn handles_and_errors_outlive_their_runtime() -> Result<()> {
+    fn shareable<T: Send + Sync + 'static>(value: T) -> T {
+        value
+    }
+    let (mut first, mut second) = (Runtime::new(), Runtime::new());
+    let function: Function = shareable(first.eval("() => 1")?);
+    let error: Error = shareable(first.eval::<()>("function fail() { throw Error('no') }\nfail()").unwrap_err());
+    let interrupter = shareable(first.interrupter());
+    drop(first);
+    interrupter.interrupt();
+    assert_eq!(error.to_string(), "Error: no");
+    assert_eq!(error.stack().iter().map(|location| location.line).collect::<Vec<_>>(), [1, 2]);
+    let foreign = "TypeError: The value belongs to another runtime";
+    assert_eq!(function.call::<Value>(&mut second, ()).unwrap_err().to_string(), foreign);
+    assert_eq!(second.global().set(&mut second, "f", function.clone()).unwrap_err().to_string(), foreign);
+    std::thread::spawn(move || drop((function, error))).join().unwrap();
+    Ok(())
+}
