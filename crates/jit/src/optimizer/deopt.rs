@@ -172,13 +172,11 @@ pub extern "C" fn deoptimize(cx: &mut Cx, frame: Frame, snapshot: *const Snapsho
     }
     job.watch.invalidate(cx);
 
-    // SAFETY: after a call, the register holds its result.
-    let mut outcome = if exit.cause != Cause::Call {
-        Ok(Value::UNDEFINED)
-    } else if returned == 0 {
-        Err(Throw)
-    } else {
-        Ok(unsafe { Value::from_bits(returned) })
+    let mut outcome = match (exit.cause, returned) {
+        (Cause::Call, 0) => Err(Throw),
+        // SAFETY: after a call, the register holds its result.
+        (Cause::Call, bits) => Ok(unsafe { Value::from_bits(bits) }),
+        (Cause::Guess(_) | Cause::Unreached, _) => Ok(Value::UNDEFINED),
     };
     for (Rebuilt { frame, resume }, constructed) in frames.into_iter().zip(constructed).rev() {
         cx.frame = Some(frame);
@@ -221,8 +219,8 @@ fn explain(cx: &Cx, op: Op, value: Option<Value>) -> String {
     };
     let is_number = value.is_some_and(Value::is_number);
     let expected = match op {
-        // SAFETY: optimized code keeps the shapes that it checks for alive.
         Op::Check(Condition::HasShape(id), _) if id >= propfan_heap::FIRST_CELL_ID => {
+            // SAFETY: optimized code keeps the shapes that it checks for alive.
             format!("shape {}", unsafe { cx.shape_by_id(id) })
         }
         Op::Check(Condition::HasShape(_) | Condition::Is(Predicate::String), _) => "a string".into(),

@@ -195,7 +195,7 @@ impl Builder<'_> {
             && !code.template.kind().is_coroutine()
             && self.live_handler().is_none()
             && !(bytecode.reads_arguments && needs_frame(code.linked(), call.arguments.len()))
-            && !(self.is_in_try() && !code.linked().promotion.may_skip_unreached())
+            && (!self.is_in_try() || code.linked().promotion.may_skip_unreached())
             && self.cx.native_limit + (64 << 10) < propfan_heap::native_stack_pointer()
     }
 
