@@ -312,11 +312,14 @@ impl Cx {
 
     /// Whether `bytes` more fit the memory limit, after a collection if need be.
     pub fn has_room(&mut self, bytes: usize) -> bool {
-        let fits = |cx: &Cx| cx.heap.used_bytes().saturating_add(bytes) <= cx.heap.limit();
-        if !fits(self) && bytes <= self.heap.limit() {
-            self.collect(Collection::Major);
+        let limit = self.heap.limit();
+        let fits = |cx: &Cx, margin: usize| cx.heap.used_bytes().saturating_add(bytes) <= limit - margin;
+        if fits(self, 0) || bytes > limit {
+            return bytes <= limit;
         }
-        fits(self)
+        self.collect(Collection::Major);
+        // Fitting by a hair would only bring the next collection at once.
+        fits(self, limit / 32)
     }
 
     #[cold]

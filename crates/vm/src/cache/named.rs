@@ -70,7 +70,10 @@ impl Case {
             Action::Overflow => self.field(object, false).set(cx, value),
             Action::AddInline | Action::AddOverflow => {
                 if self.action == Action::AddOverflow {
+                    // The shared table holds the next shape weakly, so the stack must keep it through this allocation.
+                    let next = std::hint::black_box(cx.heap.address_of(self.next));
                     object.reserve_overflow(cx, self.index + 1);
+                    std::hint::black_box(next);
                 }
                 self.field(object, self.action == Action::AddInline).set(cx, value);
                 object.header().link.set(self.next);
