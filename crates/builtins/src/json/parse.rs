@@ -95,9 +95,12 @@ impl<'a, U: Unit> Parser<'a, U> {
 
     #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
-        let is_next = self.peek() == byte;
-        self.at += usize::from(is_next);
-        is_next
+        // Not `at += usize::from(is_next)`: once that is inlined into an `if`, rustc 1.95 drops the addition.
+        if self.peek() != byte {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     #[inline(always)]
