@@ -39,6 +39,8 @@ static REGISTRY_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
 struct Weak(Field<Value>);
 
 impl Trace for Weak {
+    const IS_SHARED: bool = true;
+
     fn trace(&self, tracer: &mut Tracer<'_>) {
         tracer.weak(self.0.slot(), Value::UNDEFINED.bits());
     }

@@ -73,7 +73,7 @@ impl Slot {
         self.0.load(Relaxed)
     }
 
-    /// For a word that is no young cell, a slot that is young or a root, or ahead of a bulk barrier.
+    /// For a word that is no cell, a slot that is young or a root, or ahead of a bulk barrier.
     #[inline(always)]
     pub fn store_unbarriered(&self, word: u64) {
         self.0.store(word, Relaxed);
@@ -95,7 +95,8 @@ pub struct CellKind {
     pub has_link: bool,
     /// Whether `trace` finds only old cells, so that a minor collection can skip it.
     pub traces_only_old: bool,
-    /// Visits what the slots and the link do not cover.
+    /// Visits what the slots and the link do not cover. It may run on another thread while the cell changes, so it
+    /// reads only slots and what never changes, or first asks [`Tracer::leaves_to_owner`].
     pub trace: Option<unsafe fn(RawCell, &mut Tracer<'_>)>,
     /// Runs for registered cells. It must not follow pointers to other cells.
     pub finalize: Option<unsafe fn(RawCell)>,
@@ -104,6 +105,23 @@ pub struct CellKind {
 impl CellKind {
     pub const LEAF: CellKind =
         CellKind { slots_start: 0, slots_end: 0, has_link: false, traces_only_old: false, trace: None, finalize: None };
+
+    /// The slots of a cell of this kind that has `words`.
+    #[inline(always)]
+    pub(crate) fn slots<'a>(&self, cell: RawCell, words: usize) -> &'a [Slot] {
+        let (start, end) = (self.slots_start as usize, words.min(self.slots_end as usize));
+        // SAFETY: the kind says that these words of the cell are slots.
+        unsafe { std::slice::from_raw_parts(cell.as_ptr::<Slot>().wrapping_add(start), end.saturating_sub(start)) }
+    }
+
+    /// `cell` is of this kind.
+    #[inline(always)]
+    pub(crate) fn trace(&self, cell: RawCell, tracer: &mut Tracer<'_>) {
+        if let Some(trace) = self.trace {
+            // SAFETY: the function belongs to the cell's kind.
+            unsafe { trace(cell, tracer) };
+        }
+    }
 }
 
 /// The address of a cell of any kind.
@@ -136,11 +154,39 @@ impl RawCell {
         unsafe { &*self.as_ptr() }
     }
 
-    /// The header as one word, which is where a moved cell keeps its new address.
+    /// A copy of the header, for a thread that reads it while the heap's own thread may write parts of it.
     #[inline(always)]
-    pub(crate) fn header_word<'a>(self) -> &'a Cell<u64> {
-        // SAFETY: as for `header`.
-        unsafe { &*self.as_ptr() }
+    pub fn shared_header(self) -> Header {
+        // SAFETY: the cell is initialized, and a header is any eight bytes.
+        unsafe { std::mem::transmute::<u64, Header>((*self.as_ptr::<AtomicU64>()).load(Relaxed)) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn moved_to(self) -> Option<RawCell> {
+        // SAFETY: as for `header`; and a header with no kind is the address of the cell's copy.
+        unsafe {
+            Some(self.as_ptr::<u64>().read()).filter(|word| word >> 56 == 0).map(|word| RawCell::from_address(word))
+        }
+    }
+
+    /// Copies the cell without the flags `lost`, and leaves the copy's address in its place.
+    ///
+    /// # Safety
+    /// The cell has `words`, and `copy` is as much room somewhere else.
+    #[inline(always)]
+    pub(crate) unsafe fn move_to(self, copy: RawCell, words: usize, lost: u8) {
+        let (from, to) = (self.as_ptr::<u64>(), copy.as_ptr::<u64>());
+        // SAFETY: the caller vouches for the sizes.
+        unsafe {
+            to.write(from.read() & !(u64::from(lost) << (8 * Header::FLAGS_OFFSET)));
+            if words <= 8 {
+                // Volatile, or the loop becomes a call that costs more than the copy.
+                (1..words).for_each(|word| to.add(word).write(from.add(word).read_volatile()));
+            } else {
+                to.add(1).copy_from_nonoverlapping(from.add(1), words - 1);
+            }
+            from.write(copy.address());
+        }
     }
 
     /// # Safety

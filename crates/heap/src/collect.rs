@@ -1,15 +1,24 @@
-//! The two collections, from the roots to the freeing of blocks.
+//! The pauses, and the cycle that collects the old space: marking that starts and ends in a pause and goes on between
+//! them, then compaction, then sweeping.
 
-use crate::blocks::{BLOCK_BYTES, Blocks, State};
+use crate::helper::TURN_WORDS;
+use crate::minor::YoungSurvivors;
 use crate::tracer::{Mode, Survivors, Tracer};
-use crate::{Header, Heap, RawCell, old_space, os};
+use crate::{Heap, RawCell, stacks};
 use std::mem::take;
 use std::ops::Range;
 
+/// The words of marking that a pause does to end a cycle, before it leaves the rest for later. Each try doubles it.
+const FINISH_WORDS: usize = 1 << 20;
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Collection {
+    /// Collects the young cells. It also starts or ends the marking of the old space, when that is due.
     Minor,
+    /// Finds all that is dead, and frees it, before it returns.
     Major,
+    /// A major collection that also compacts all that is sparse, and returns all free memory to the system.
+    Shrink,
 }
 
 pub trait Roots {
@@ -18,12 +27,36 @@ pub trait Roots {
     /// The addresses of the owner's own stack that are in use.
     fn stack(&self) -> Range<usize>;
     fn trace(&mut self, tracer: &mut Tracer<'_>);
-    /// After marking, drops what tables hold weakly.
-    fn sweep(&mut self, survivors: Survivors<'_>);
+    /// At the end of a minor collection.
+    fn sweep_young(&mut self, survivors: YoungSurvivors);
+    /// The cells whose [sheddable](Tracer::sheddable) pointers were not followed. Each must be visited, or replaced.
+    fn shed(&mut self, cells: Vec<RawCell>, shedder: &mut Shedder<'_>);
+    /// After marking, drops what tables hold weakly. Those cells do not move.
+    fn sweep(&mut self, survivors: Survivors);
+}
+
+/// What the owner may do to a cell at the end of marking.
+pub struct Shedder<'a>(&'a mut Heap);
+
+impl Shedder<'_> {
+    pub fn survivors(&self) -> Survivors {
+        Survivors(self.0.blocks.table)
+    }
+
+    /// Room for a leaf, which the caller initializes and then stores in a slot.
+    pub fn reserve(&mut self, words: usize) -> Option<RawCell> {
+        self.0.reserve_movable(words)
+    }
+
+    pub fn visit(&mut self, slot: &crate::Slot) {
+        self.0.marker.visit(slot);
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Report {
+    /// The old space was collected.
+    pub is_major: bool,
     pub bytes_before: usize,
     pub bytes_after: usize,
 }
@@ -33,192 +66,178 @@ impl Heap {
     /// Every cell is initialized, and `roots` covers every pointer outside the heap that will be used again.
     #[inline(never)]
     pub unsafe fn collect(&mut self, collection: Collection, roots: &mut dyn Roots) -> Report {
-        let (registers, stack_pointer) = os::callee_saved_registers();
-        let mut suspects = registers.to_vec();
-        for stack in [stack_pointer..roots.native_stack_base(), roots.stack()] {
-            // SAFETY: both ranges are parts of stacks that are in use.
-            let words = stack.step_by(8).map(|address| unsafe { (address as *const u64).read_volatile() });
-            suspects.extend(words.filter(|word| self.may_point_into_heap(*word)));
-        }
-        // A pointer just past a slice keeps the slice's cell too.
-        suspects = suspects.iter().flat_map(|&word| [word.wrapping_sub(1), word]).collect();
-        suspects.append(&mut self.pinned);
-        suspects.sort_unstable();
-        suspects.dedup();
-
-        self.nursery.close(&mut self.blocks);
+        let suspects = stacks::suspects(self.blocks.table, roots);
+        self.nursery.close(self.blocks.table);
+        self.flush_log();
         let bytes_before = self.used_bytes();
-        if self.pacing.stress && collection == Collection::Major {
+        let starts = !self.is_marking() && (collection != Collection::Minor || self.pacing.wants_cycle());
+        if self.is_marking() {
+            self.helper.pause();
+        } else if starts {
+            self.finish_sweeping();
+        }
+        let may_finish = self.is_marking() && (self.has_little_to_mark() || self.pacing.is_overdue());
+        if self.pacing.stress && (starts || may_finish) {
             self.verify();
         }
-        self.minor(&suspects, roots);
-        if collection == Collection::Major {
-            self.major(&suspects, roots);
-            if self.pacing.stress {
-                self.verify();
+        // The marker does not look into young cells, so while it works none outlives a collection.
+        let room = if starts || self.is_marking() { 0 } else { self.pacing.survivor_room() };
+        self.minor(&suspects, roots, room);
+
+        let is_major = if collection == Collection::Minor {
+            if starts {
+                self.start_marking(false);
+            }
+            self.is_marking() && self.advance_marking(&suspects, roots, may_finish)
+        } else {
+            self.collect_all(&suspects, roots, collection == Collection::Shrink);
+            true
+        };
+        Report { is_major, bytes_before, bytes_after: self.used_bytes() }
+    }
+
+    fn collect_all(&mut self, suspects: &[u64], roots: &mut dyn Roots, shrinks: bool) {
+        let mut cycle = |heap: &mut Heap, compacts_all: bool| {
+            if !heap.is_marking() {
+                heap.start_marking(compacts_all);
+            }
+            heap.mark_roots(suspects, roots);
+            heap.try_to_finish(suspects, roots, usize::MAX);
+            heap.finish_sweeping();
+        };
+        // A cycle that is under way may have marked what has died since.
+        if self.is_marking() {
+            cycle(self, false);
+        }
+        cycle(self, shrinks);
+        // Which blocks are sparse is known only now.
+        if shrinks && self.is_fragmented() {
+            cycle(self, true);
+        }
+        if shrinks {
+            self.nursery.spare.drain(..).for_each(|block| self.blocks.give_back(block..block + 1));
+        }
+        self.blocks.release(self.blocks.spare_bytes().saturating_sub(if shrinks {
+            0
+        } else {
+            self.pacing.wanted_spare
+        }));
+    }
+
+    fn start_marking(&mut self, compacts_all: bool) {
+        self.choose_evacuees(compacts_all);
+        self.pacing.start_cycle();
+        self.finish_words = FINISH_WORDS;
+        self.set_marking(true);
+    }
+
+    /// Says whether the cycle has ended.
+    fn advance_marking(&mut self, suspects: &[u64], roots: &mut dyn Roots, may_finish: bool) -> bool {
+        self.mark_roots(suspects, roots);
+        if may_finish {
+            let budget = if self.pacing.is_overdue() { usize::MAX } else { self.finish_words };
+            self.finish_words = self.finish_words.saturating_mul(2);
+            if self.try_to_finish(suspects, roots, budget) {
+                return true;
             }
         }
-        Report { bytes_before, bytes_after: self.used_bytes() }
+        self.share_marking();
+        false
     }
 
-    fn may_point_into_heap(&self, word: u64) -> bool {
-        [word, word.wrapping_sub(1)].iter().any(|&word| self.blocks.state_of(word) != State::Free)
+    fn mark_roots(&mut self, suspects: &[u64], roots: &mut dyn Roots) {
+        stacks::old_cells_at(self.blocks.table, suspects).for_each(|cell| self.marker.shade(cell.address()));
+        self.marker.is_in_roots = true;
+        roots.trace(&mut Tracer(Mode::Mark(&mut self.marker)));
+        self.marker.is_in_roots = false;
     }
 
-    fn minor(&mut self, suspects: &[u64], roots: &mut dyn Roots) {
-        let pinned = young_cells_at(&self.blocks, suspects);
-        let (mut slots, mut cells) = (take(&mut self.remembered_slots), take(&mut self.remembered_cells));
-        let mut tracer = Tracer::new(self, Mode::Evacuate);
-        pinned.into_iter().for_each(|cell| tracer.promote_in_place(cell));
-        cells.drain(..).for_each(|cell| tracer.scan(cell, false, Tracer::evacuate));
-        roots.trace(&mut tracer);
-        for slot in slots.drain(..) {
-            // SAFETY: memory that holds remembered slots is freed only after this list has been emptied.
-            tracer.evacuate(unsafe { &*slot });
-            // Following each pointer at once keeps a structure together.
-            tracer.evacuate_reachable();
-        }
-        tracer.evacuate_reachable();
-        let promoted = tracer.bytes;
-        (self.remembered_slots, self.remembered_cells) = (slots, cells);
-
-        self.finalize_dead_young();
-        self.sweep_young_large();
-        self.pacing.after_minor(promoted);
-        self.reset_nursery();
+    /// Whether all that was grey at the last pause has been scanned.
+    fn has_little_to_mark(&self) -> bool {
+        const FEW: usize = 256;
+        let work = self.helper.work();
+        !work.is_busy && !work.has_grey() && work.found.for_owner.len() + self.marker.found.for_owner.len() < FEW
     }
 
-    fn finalize_dead_young(&mut self) {
-        for cell in self.young_finalizable.drain(..) {
-            if cell.header().kind.get() == 0 {
-                // SAFETY: a moved cell's header is its new address.
-                self.old_finalizable.push(unsafe { RawCell::from_address(cell.header_word().get()) });
-            } else if cell.header().has(Header::YOUNG) {
-                // SAFETY: the cell was not reached, and has left the list.
-                unsafe { cell.finalize(self.kinds) };
-            } else {
-                self.old_finalizable.push(cell);
-            }
+    fn share_marking(&mut self) {
+        self.helper.exchange(&mut self.marker);
+        self.wake_helper();
+    }
+
+    pub(crate) fn wake_helper(&mut self) {
+        if self.pacing.uses_helper && !self.helper.wake(self.blocks.table, self.kinds) {
+            self.pacing.uses_helper = false;
         }
     }
 
-    fn sweep_young_large(&mut self) {
-        for cell in take(&mut self.young_large) {
-            if cell.header().has(Header::YOUNG) {
-                self.free_large(cell);
-            } else {
-                self.blocks.set_state(self.blocks.span_of_large(cell), State::OldLarge);
-                self.old_large.push(cell);
-            }
+    /// Traces cells that the helper left, and yields what remains of the budget.
+    fn trace_left_over(&mut self, mut budget: usize) -> usize {
+        const COST: usize = 32;
+        while budget > 0
+            && let Some(cell) = self.marker.found.for_owner.pop()
+        {
+            self.marker.trace(cell);
+            budget = budget.saturating_sub(COST);
         }
+        budget
     }
 
-    fn free_large(&mut self, cell: RawCell) {
-        let span = self.blocks.span_of_large(cell);
-        if self.pacing.stress {
-            self.blocks.poison(span.start, 0..BLOCK_BYTES / 2);
-        }
-        self.blocks.give_back(span);
-    }
-
-    fn reset_nursery(&mut self) {
-        while let Some(block) = self.nursery.used.pop() {
-            let used_bytes = take(&mut self.blocks.get_mut(block).words) * 8;
-            if self.blocks.get(block).lines.iter().any(|&lines| lines != 0) {
-                if self.pacing.stress {
-                    old_space::poison_free_lines(&mut self.blocks, block);
+    /// Marks for up to `budget` words, beside the helper. Says whether it ran out of grey cells.
+    fn mark(&mut self, mut budget: usize, may_wait: bool) -> bool {
+        while budget > 0 {
+            if self.marker.grey.is_empty() {
+                self.helper.take_grey(&mut self.marker, may_wait);
+                if self.marker.grey.is_empty() && self.marker.found.for_owner.is_empty() {
+                    return true;
                 }
-                self.blocks.set_state(block..block + 1, State::Old);
-                self.old.recycle(&self.blocks, block);
-                // Until its free lines are used, the block holds memory that only a major collection gives back.
-                self.pacing.old_bytes += if self.pacing.stress { 0 } else { BLOCK_BYTES / 2 };
-                continue;
             }
-            if self.pacing.stress {
-                self.blocks.poison(block, 0..used_bytes);
-            }
-            if self.nursery.spare.len() * BLOCK_BYTES < self.pacing.nursery_bytes {
-                self.nursery.spare.push(block);
-            } else {
-                self.blocks.give_back(block..block + 1);
-            }
+            let turn = budget.min(TURN_WORDS);
+            let left = self.trace_left_over(turn);
+            budget -= turn - self.marker.drain(left);
+            self.share_marking();
         }
+        false
     }
 
-    fn major(&mut self, suspects: &[u64], roots: &mut dyn Roots) {
-        let pinned: Vec<_> = suspects.iter().filter_map(|&word| old_cell_at(&self.blocks, word)).collect();
-        for block in 0..self.blocks.frontier() {
-            if self.blocks.state(block) == State::Old {
-                self.blocks.get_mut(block).clear();
-            }
+    /// In a pause, with no young cells and the roots marked: ends the cycle, if about `budget` words of marking do.
+    fn try_to_finish(&mut self, suspects: &[u64], roots: &mut dyn Roots, budget: usize) -> bool {
+        if !self.mark(budget, true) {
+            return false;
         }
-        let mut tracer = Tracer::new(self, Mode::Mark);
-        pinned.into_iter().for_each(|cell| tracer.mark(cell.address()));
-        roots.trace(&mut tracer);
-        tracer.mark_reachable();
-        tracer.clear_dead_weak_slots();
-        let live = tracer.bytes;
+        self.helper.pause();
+        self.marker.waiting = Some(Default::default());
+        let (tables, counted) = (take(&mut self.marker.found.with_ephemerons), self.marker.found.external_bytes);
+        tables.iter().for_each(|&table| self.marker.trace(table));
+        self.marker.found.external_bytes = counted;
+        self.marker.drain(usize::MAX);
+        self.marker.waiting = None;
+        roots.shed(take(&mut self.marker.found.shedding), &mut Shedder(self));
+        self.marker.drain(usize::MAX);
+        self.set_marking(false);
 
-        let survivors = Survivors(&self.blocks);
-        roots.sweep(survivors);
-        for cell in self.old_finalizable.extract_if(.., |cell| !survivors.contains(cell.address())) {
-            // SAFETY: the cell was not marked, and has left the list.
-            unsafe { cell.finalize(self.kinds) };
-        }
-        for cell in take(&mut self.old_large) {
-            let (first, _) = self.blocks.locate(cell.address());
-            if take(&mut self.blocks.get_mut(first).starts[0]) != 0 {
-                self.old_large.push(cell)
-            } else {
-                self.free_large(cell)
-            }
-        }
-        self.old.sweep(&mut self.blocks, self.pacing.stress);
-        self.pacing.after_major(live);
-        self.blocks.release_free(self.pacing.major_threshold.saturating_sub(live) + self.pacing.nursery_bytes);
+        roots.sweep(Survivors(self.blocks.table));
+        let found = take(&mut self.marker.found);
+        self.pacing.end_cycle(found.heap_bytes, found.external_bytes);
+        self.compact(suspects, roots, found);
+        self.start_sweeping();
+        true
     }
-}
 
-/// The distinct young cells that the sorted `addresses` point into. Each nursery block is walked at most once.
-fn young_cells_at(blocks: &Blocks, addresses: &[u64]) -> Vec<RawCell> {
-    let mut cells = Vec::new();
-    let (mut walked_block, mut start) = (0, 0);
-    for &address in addresses {
-        match blocks.state_of(address) {
-            State::YoungLarge => cells.push(blocks.cell(blocks.get(blocks.locate(address).0).first, 0)),
-            State::Nursery => {
-                let (block, word) = blocks.locate(address);
-                if word >= blocks.get(block).words {
-                    continue;
-                }
-                if block != walked_block {
-                    (walked_block, start) = (block, 0);
-                }
-                loop {
-                    let end = start + blocks.cell(block, start).header().small_words();
-                    if word < end {
-                        break;
-                    }
-                    start = end;
-                }
-                cells.push(blocks.cell(block, start));
-            }
-            State::Free | State::Old | State::OldLarge => {}
+    /// Does a bounded amount of marking or sweeping. Says whether a minor collection would now end the marking.
+    #[cold]
+    pub fn step(&mut self) -> bool {
+        if !self.is_marking() {
+            self.sweep_some();
+            return false;
         }
-    }
-    cells.dedup();
-    cells
-}
-
-pub(crate) fn old_cell_at(blocks: &Blocks, address: u64) -> Option<RawCell> {
-    match blocks.state_of(address) {
-        State::OldLarge => Some(blocks.cell(blocks.get(blocks.locate(address).0).first, 0)),
-        State::Old => {
-            let (block, word) = blocks.locate(address);
-            let start = blocks.get(block).start_before(word)?;
-            let cell = blocks.cell(block, start);
-            (word < start + cell.header().small_words()).then_some(cell)
+        self.flush_log();
+        self.helper.exchange(&mut self.marker);
+        self.trace_left_over(self.pacing.step_words());
+        let marked = self.marker.found.heap_bytes + self.marker.found.external_bytes;
+        if self.pacing.marking_is_behind(marked) {
+            self.mark(self.pacing.step_words(), false);
         }
-        State::Free | State::Nursery | State::YoungLarge => None,
+        self.share_marking();
+        self.has_little_to_mark()
     }
 }

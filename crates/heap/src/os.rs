@@ -116,3 +116,14 @@ pub(crate) fn callee_saved_registers() -> ([u64; 20], usize) {
     }
     (words, stack_pointer)
 }
+
+#[inline(always)]
+pub(crate) fn prefetch(address: u64) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch has no effect that a program can see.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address as *const _);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

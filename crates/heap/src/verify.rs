@@ -1,35 +1,50 @@
-//! The heap verifier: every pointer in the old space leads to a cell, and every young one is remembered.
+//! The heap verifier: every pointer in the old space leads to a cell, and every young one is remembered. Run after a
+//! sweep, it finds whatever a missing barrier has hidden from the marker.
 
-use crate::blocks::{BLOCK_BYTES, Blocks, State};
-use crate::collect::old_cell_at;
+use crate::block::{BlockTable, State};
 use crate::tracer::{Mode, Tracer};
-use crate::{Header, Heap, RawCell, Slot};
+use crate::{FIRST_CELL_ID, Header, Heap, RawCell, Slot};
 use std::collections::HashSet;
 
 pub(crate) struct Verifier {
+    table: BlockTable,
     remembered_slots: HashSet<*const Slot>,
     remembered_cells: HashSet<RawCell>,
-    owner: Option<RawCell>,
+    /// Young cells that will not move, and old ones whose starts are not recorded yet.
+    pinned: HashSet<u64>,
+    pretenured: Vec<std::ops::Range<u64>>,
+    owner: RawCell,
 }
 
 impl Verifier {
-    pub(crate) fn check(&self, blocks: &Blocks, word: u64, slot: Option<&Slot>) {
-        let Some(owner) = self.owner else { return };
-        let kind = owner.header().kind.get();
-        match blocks.state_of(word) {
-            State::Free => {
-                let is_in_heap = (blocks.base()..blocks.address(blocks.frontier())).contains(&word);
-                assert!(!is_in_heap, "a cell of kind {kind} points into a free block");
-            }
-            State::Old | State::OldLarge => {
-                let is_cell = old_cell_at(blocks, word).is_some_and(|cell| cell.address() == word);
-                assert!(is_cell, "a cell of kind {kind} points at no cell");
-            }
-            State::Nursery | State::YoungLarge => {
-                let is_remembered = self.remembered_cells.contains(&owner)
-                    || slot.is_some_and(|slot| self.remembered_slots.contains(&std::ptr::from_ref(slot)));
-                assert!(is_remembered, "a cell of kind {kind} was written without a barrier");
-            }
+    pub(crate) fn check(&self, word: u64, slot: Option<&Slot>) {
+        let (table, kind) = (self.table, self.owner.header().kind.get());
+        let state = table.state_of(word);
+        if state.is_young() {
+            let is_remembered = self.remembered_cells.contains(&self.owner)
+                || self.pinned.contains(&word)
+                || slot.is_some_and(|slot| self.remembered_slots.contains(&std::ptr::from_ref(slot)));
+            assert!(is_remembered, "a cell of kind {kind} was written without a barrier");
+        } else if state.is_old() {
+            let is_cell = table.cell_around(word).is_some_and(|cell| cell.address() == word)
+                || self.pretenured.iter().any(|run| run.contains(&word));
+            assert!(is_cell, "a cell of kind {kind} points at no cell");
+        } else {
+            let is_in_heap = (table.address(0)..table.address(table.count())).contains(&word);
+            assert!(!is_in_heap, "a cell of kind {kind} points into a free block");
+        }
+    }
+
+    pub(crate) fn check_fixed(&self, word: u64) {
+        let kind = self.owner.header().kind.get();
+        let may_move = self.table.state_of(word).is_young() && !self.pinned.contains(&word);
+        assert!(!may_move, "a cell of kind {kind} cannot follow a cell that is not pinned");
+        self.check(word, None);
+    }
+
+    pub(crate) fn check_id(&self, id: u32) {
+        if id >= FIRST_CELL_ID {
+            self.check_fixed(self.table.address(0) + u64::from(id) * 8);
         }
     }
 }
@@ -37,26 +52,26 @@ impl Verifier {
 impl Heap {
     /// Panics if the old space breaks an invariant.
     pub fn verify(&mut self) {
-        let mut cells = self.old_large.clone();
-        for block in (0..self.blocks.frontier()).filter(|&block| self.blocks.state(block) == State::Old) {
-            let description = self.blocks.get(block);
-            let groups = (0..BLOCK_BYTES / 8).step_by(64).filter(|word| description.starts[word / 64] != 0);
-            let starts = groups.flat_map(|word| word..word + 64).filter(|&word| description.has_start(word));
-            cells.extend(starts.map(|word| self.blocks.cell(block, word)));
+        if matches!(self.sweep, Some(crate::sweep::Sweep::Finalizing { .. } | crate::sweep::Sweep::Blocks)) {
+            self.finish_sweeping();
         }
-        let verifier = Verifier {
+        self.flush_log();
+        let table = self.blocks.table;
+        let blocks = self.blocks.matching(State::has_lines);
+        let small = blocks.flat_map(|block| table.bitmap(block).starts().map(move |word| table.cell(block, word)));
+        let mut verifier = Verifier {
+            table,
             remembered_slots: self.remembered_slots.iter().copied().collect(),
             remembered_cells: self.remembered_cells.iter().copied().collect(),
-            owner: None,
+            pinned: self.pinned.iter().map(|cell| cell.address()).collect(),
+            pretenured: self.pretenured_runs.clone(),
+            owner: table.cell(0, 0),
         };
-        let mut tracer = Tracer::new(self, Mode::Verify(Box::new(verifier)));
-        for cell in cells {
+        for cell in small.chain(self.old_large.iter().copied()) {
             let header = cell.header();
             assert!(header.kind.get() != 0 && !header.has(Header::YOUNG), "an old cell has a bad header");
-            if let Mode::Verify(verifier) = &mut tracer.mode {
-                verifier.owner = Some(cell);
-            }
-            tracer.scan(cell, true, Tracer::slot);
+            verifier.owner = cell;
+            Tracer(Mode::Verify(&mut verifier)).scan(table, self.kinds, cell);
         }
     }
 }

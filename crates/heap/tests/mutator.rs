@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use propfan_heap::{
-    CellKind, Collection, Header, Heap, MAX_SMALL_WORDS, Options, RawCell, Roots, Slot, Survivors, Tracer,
-    native_stack_bounds,
+    CellKind, Collection, Header, Heap, MAX_SMALL_WORDS, Options, RawCell, Roots, Shedder, Slot, Survivors, Tracer,
+    YoungSurvivors, native_stack_bounds,
 };
 
 /// A node is a header, its serial number, and slots. Zero is the null pointer.
@@ -56,7 +56,11 @@ impl Roots for Handles {
         self.weak.iter().for_each(|slot| tracer.weak(slot, 0));
     }
 
-    fn sweep(&mut self, _: Survivors<'_>) {}
+    fn sweep_young(&mut self, _: YoungSurvivors) {}
+
+    fn shed(&mut self, _: Vec<RawCell>, _: &mut Shedder<'_>) {}
+
+    fn sweep(&mut self, _: Survivors) {}
 }
 
 struct Mutator {
@@ -84,7 +88,8 @@ impl Mutator {
     fn allocate(&mut self) -> u64 {
         let words = FIRST_SLOT + 1 + if self.below(60) == 0 { self.below(MAX_SMALL_WORDS * 2) } else { self.below(12) };
         let (cell, flags) = match self.below(8) {
-            0 => (self.heap.reserve_old(words), 0),
+            0 => (self.heap.reserve_fixed(words), 0),
+            1 if words < 64 => (self.heap.reserve_pretenured(words), 0),
             _ if words > MAX_SMALL_WORDS => (self.heap.reserve_young(words), Header::YOUNG),
             _ => (self.heap.try_bump(words).or_else(|| self.heap.reserve_young(words)), Header::YOUNG),
         };
@@ -115,6 +120,14 @@ impl Mutator {
         let node = if self.below(3) == 0 { self.handles.strong[root].load() } else { self.allocate() };
         let index = self.below(ROOTS);
         match (self.below(16), self.choose_slot()) {
+            // Moving a pointer out of a node that may not have been scanned is what hides it from the marker.
+            (3..8, Some((from, owner, index))) => {
+                let Some((to, new_owner, new_index)) = self.choose_slot() else { return };
+                self.heap.store(to, from.load());
+                self.model[new_owner][new_index] = self.model[owner][index];
+                self.heap.store(from, node);
+                self.model[owner][index] = serial_of(node);
+            }
             (0, _) | (_, None) => {
                 self.handles.strong[index].store_unbarriered(node);
                 self.model[0][index] = serial_of(node);
@@ -152,7 +165,7 @@ impl Mutator {
                 Some(earlier) => assert_eq!(earlier, node, "a node was copied twice"),
                 None if node == 0 => {}
                 None => {
-                    assert!(!self.heap.is_young(node) && !FINALIZED.with_borrow(|dead| dead.contains(&serial)));
+                    assert!(!FINALIZED.with_borrow(|dead| dead.contains(&serial)));
                     let slots = self.model[serial as usize].iter().enumerate();
                     pending.extend(slots.map(|(index, &serial)| (word(node, FIRST_SLOT + index).load(), serial)));
                 }
@@ -180,6 +193,47 @@ fn the_graph_survives_any_collections() {
         drop(mutator);
         assert_eq!(FINALIZED.take().len(), allocated);
     }
+}
+
+/// Under stress the marking is incremental, and everything moves; otherwise it runs on the helper thread.
+#[test]
+fn the_graph_survives_changes_while_it_is_marked() {
+    for seed in 0..8 {
+        let mut mutator = Mutator::new(seed, seed % 2 == 0);
+        (0..4000).for_each(|_| mutator.step());
+        while mutator.heap.statistics().major_collections < 4 {
+            mutator.heap.request_cycle();
+            for _ in 0..mutator.below(30) {
+                (0..20).for_each(|_| mutator.step());
+                mutator.heap.step();
+            }
+            mutator.collect(Collection::Minor);
+            mutator.compare();
+        }
+    }
+}
+
+#[test]
+fn a_sparse_heap_is_compacted_and_its_memory_returned() {
+    const NODES: usize = 400_000;
+    let mut mutator = Mutator::new(3, false);
+    let heap = &mut mutator.heap;
+    for serial in 0..NODES as u64 {
+        let node = heap.try_bump(6).or_else(|| heap.reserve_young(6)).unwrap().address();
+        let words = [Header::bits(NODE, Header::YOUNG, 6, 0), serial, mutator.handles.strong[0].load(), 0, 0, 0];
+        words.into_iter().enumerate().for_each(|(index, value)| word(node, index).store_unbarriered(value));
+        mutator.handles.strong[0].store_unbarriered(node);
+    }
+    mutator.collect(Collection::Shrink);
+    let chain =
+        |head: u64| std::iter::successors(Some(head), |&node| Some(word(node, 2).load()).filter(|&next| next != 0));
+    let before = mutator.heap.statistics().committed;
+    for node in chain(mutator.handles.strong[0].load()).collect::<Vec<_>>().into_iter().step_by(10) {
+        mutator.heap.store(word(node, 2), chain(node).nth(10).unwrap_or(0));
+    }
+    mutator.collect(Collection::Shrink);
+    assert!(mutator.heap.statistics().committed < before / 5);
+    assert!(chain(mutator.handles.strong[0].load()).map(serial_of).eq((0..NODES as u64).rev().step_by(10)));
 }
 
 #[test]

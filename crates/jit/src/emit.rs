@@ -5,7 +5,7 @@ use crate::layout::*;
 use crate::stubs::Stubs;
 use propfan_asm::{AluOp, Assembly, Cond, Fpr, Gpr, Label, Masm, Mem, Operand, Width::*, abi};
 use propfan_bytecode::{BinaryOp, CompareOp, Predicate, Reg};
-use propfan_heap::Header;
+use propfan_heap::{Header, Heap};
 use propfan_vm::cache::{Action, Case, PropertyCache, SharedCaches, SharedEntry};
 use propfan_vm::element_flags::{ANY, INT32, READ_ONLY};
 use propfan_vm::{Cx, Frame, Kind, Value, WatchCell, ops};
@@ -266,23 +266,48 @@ impl Emitter {
     /// Stores `value` in `slot`, which lies in the cell whose header is at `holder`.
     pub fn store_with_barrier(&mut self, holder: Mem, slot: Mem, value: Gpr, temp: Gpr) {
         let store = self.new_label();
-        let young_value = self.defer(move |e| {
-            e.branch_test(W8, false, holder.offset(FLAGS), i32::from(Header::YOUNG), store);
-            // A slot that holds a young cell has been remembered already.
-            let remember = e.new_label();
+        let log = self.defer(move |e| {
+            let (append, has_room) = (e.new_label(), e.new_label());
+            // A slot that holds a young cell has been remembered already, and is looked at again when that is promoted.
             e.load(W64, temp, slot);
-            e.branch_cell(temp, false, remember);
-            e.branch(W64, Cond::Eq, temp, 0, remember);
-            e.branch_test(W8, false, Mem::at(temp, FLAGS), i32::from(Header::YOUNG), store);
-            e.bind(remember);
-            e.lea(temp, slot);
-            e.preserving_call(function!(helpers::remember_slot), &[temp.into()], None);
+            e.branch_cell(temp, false, append);
+            e.branch(W64, Cond::Eq, temp, 0, append);
+            e.branch_young(Mem::at(temp, 0), store);
+            e.bind(append);
+            e.load(W64, temp, LOG_TOP);
+            e.branch(W64, Cond::Below, temp, LOG_TOP.offset(8), has_room);
+            e.preserving_call(function!(Cx::flush_barrier_log), &[], None);
+            e.load(W64, temp, LOG_TOP);
+            e.bind(has_room);
+            e.push(value);
+            e.lea(value, slot);
+            e.store(W64, Mem::at(temp, 0), value);
+            e.pop(value);
+            e.alu_mem(W64, AluOp::Add, LOG_TOP, 8);
             e.jump(store);
         });
         self.branch_cell(value, false, store);
-        self.branch_test(W8, false, Mem::at(value, FLAGS), i32::from(Header::YOUNG), young_value);
+        self.branch_young(holder, store);
+        self.load(W32, temp, BARRIER_MASK);
+        self.branch_test(W32, false, Mem::at(value, 4), temp, log);
         self.bind(store);
         self.store(W64, slot, value);
+    }
+
+    fn branch_young(&mut self, header: Mem, target: Label) {
+        self.branch_test(W8, false, header.offset(FLAGS), i32::from(Header::YOUNG), target);
+    }
+
+    /// The barrier for a constant cell, which is old or pinned, that the cell whose header is at `holder` is given.
+    pub fn constant_barrier(&mut self, holder: Mem, cell: u64) {
+        let done = self.new_label();
+        let marking = self.defer(move |e| {
+            e.branch_young(holder, done);
+            e.preserving_call(function!(Cx::note_stored_constant), &[cell.into()], None);
+            e.jump(done);
+        });
+        self.branch(W32, Cond::Ne, BARRIER_MASK, Heap::IDLE_MASK, marking);
+        self.bind(done);
     }
 
     /// Reads a megamorphic site's property of a cell, if the shared table has it as an inline slot or a constant.
@@ -321,17 +346,22 @@ impl Emitter {
         self.bind(storable);
     }
 
-    /// Reserves a young cell and writes its header.
-    pub fn allocate(&mut self, dst: Gpr, temp: Gpr, header: u64, words: usize) {
+    /// Reserves a cell, young or old as its header says, and writes the header. `site` is an address, or zero.
+    pub fn allocate(&mut self, dst: Gpr, temp: Gpr, header: u64, words: usize, site: u64) {
+        let (top, reserve) = if (header >> (8 * FLAGS)) as u8 & Header::YOUNG != 0 {
+            (NURSERY_TOP, function!(Cx::reserve_young))
+        } else {
+            (PRETENURED_TOP, function!(Cx::reserve_pretenured))
+        };
         let reserved = self.new_label();
         let slow = self.defer(move |e| {
-            e.preserving_call(function!(Cx::reserve_young), &[(words as u64).into()], Some(dst));
+            e.preserving_call(reserve, &[(words as u64).into(), site.into()], Some(dst));
             e.jump(reserved);
         });
-        self.load(W64, dst, NURSERY_TOP);
+        self.load(W64, dst, top);
         self.lea(temp, Mem::at(dst, words as i32 * 8));
-        self.branch(W64, Cond::Above, temp, NURSERY_LIMIT, slow);
-        self.store(W64, NURSERY_TOP, temp);
+        self.branch(W64, Cond::Above, temp, top.offset(8), slow);
+        self.store(W64, top, temp);
         self.bind(reserved);
         self.store(W64, Mem::at(dst, 0), header);
     }

@@ -1,23 +1,19 @@
 //! Thin adapters that let generated code call the virtual machine. Zero stands for "threw" or "cannot".
 
 use propfan_bytecode::Label;
-use propfan_heap::Slot;
 use propfan_vm::feedback::Hint;
 use propfan_vm::{
     Array, Cx, Frame, FunctionCode, JsResult, JsString, Kind, Object, Scope, Throw, Tier, Value, interpreter, number,
     ops,
 };
 
-pub extern "C" fn remember_slot(cx: &mut Cx, slot: &Slot) {
-    cx.heap.remember_slot(slot);
-}
-
 pub extern "C" fn check_room(cx: &mut Cx, frame: Frame, words: usize) -> JsResult<Value> {
+    cx.poll_from_script()?;
     cx.check_room(frame.address(), words).map(Value::from)
 }
 
 pub extern "C" fn poll(cx: &mut Cx) -> JsResult<Value> {
-    cx.poll().map(Value::from)
+    cx.poll_from_script().map(Value::from)
 }
 
 pub extern "C" fn call_budget_spent(cx: &mut Cx, frame: Frame) -> JsResult<Value> {

@@ -27,8 +27,11 @@ pub const CURRENT_FRAME: Mem = in_cx(offset_of!(Cx, frame));
 pub const STACK_LIMIT: Mem = in_cx(offset_of!(Cx, stack_limit));
 pub const NATIVE_LIMIT: Mem = in_cx(offset_of!(Cx, native_limit));
 pub const NOT_CELL_MASK: Mem = in_cx(offset_of!(Cx, not_cell_mask));
-pub const NURSERY_TOP: Mem = in_cx(offset_of!(Cx, heap) + Heap::TOP_OFFSET);
-pub const NURSERY_LIMIT: Mem = in_cx(offset_of!(Cx, heap) + Heap::LIMIT_OFFSET);
+/// Each of these has its limit in the next word.
+pub const NURSERY_TOP: Mem = in_cx(offset_of!(Cx, heap) + Heap::NURSERY_OFFSET);
+pub const PRETENURED_TOP: Mem = in_cx(offset_of!(Cx, heap) + Heap::PRETENURED_OFFSET);
+pub const LOG_TOP: Mem = in_cx(offset_of!(Cx, heap) + Heap::LOG_OFFSET);
+pub const BARRIER_MASK: Mem = in_cx(offset_of!(Cx, heap) + Heap::BARRIER_MASK_OFFSET);
 
 pub const ARGUMENT_COUNT: Mem = Mem::at(FRAME, offset_of!(FrameHeader, count) as i32);
 pub const SITE: Mem = Mem::at(FRAME, offset_of!(FrameHeader, site) as i32);

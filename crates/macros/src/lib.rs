@@ -93,8 +93,11 @@ pub fn derive_trace(item: TokenStream) -> TokenStream {
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let is_traced = |field: &Field| !field.attrs.iter().any(|attribute| attribute.path().is_ident("trace"));
     let members = fields.members().zip(&fields).filter(|(_, field)| is_traced(field)).map(|(member, _)| member);
+    let types = fields.iter().filter(|field| is_traced(field)).map(|field| &field.ty);
     quote! {
         impl #parameters ::propfan_vm::Trace for #ident #arguments #bounds {
+            const IS_SHARED: bool = true #(&& <#types as ::propfan_vm::Trace>::IS_SHARED)*;
+
             fn trace(&self, _tracer: &mut ::propfan_vm::Tracer<'_>) {
                 #(::propfan_vm::Trace::trace(&self.#members, _tracer);)*
             }

@@ -142,7 +142,7 @@ impl Context {
 
     /// Collects the whole heap now.
     pub fn collect_garbage(&mut self) {
-        self.cx.enter(|cx| cx.collect(Collection::Major));
+        self.cx.enter(|cx| cx.collect(Collection::Shrink));
     }
 
     /// The bytes that the heap uses, garbage included.

@@ -1,21 +1,18 @@
 //! The state of one runtime, which every operation takes first.
 
 use crate::cache::SharedCaches;
-use crate::gc::KINDS;
+use crate::gc::{KINDS, Samples};
 use crate::jobs::Jobs;
 use crate::shape::Transitions;
 use crate::string::Atoms;
 use crate::tiering::{Compiler, Tier, Tiering};
-use crate::{
-    Args, Entry, Event, Frame, JsResult, Library, NativeSpec, Object, Realm, Root, Throw, Traces, Value, Watch,
-};
-use propfan_heap::{Collection, Heap, Mapping, RawCell, Roots, Survivors, Tracer};
+use crate::{Args, Entry, Frame, JsResult, Library, NativeSpec, Object, Realm, Root, Throw, Traces, Value, Watch};
+use propfan_heap::{Heap, Mapping, Tracer};
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Instant;
 
 const STACK_BYTES: usize = 8 << 20;
 /// Below each limit, room for frames that do not check, for deoptimizing, and for making the error.
@@ -103,13 +100,15 @@ pub struct Cx {
     pub(crate) tiering: Tiering,
     pub(crate) listener: Option<crate::Listener>,
     pub(crate) jobs: Jobs,
-    no_detached_buffers: Root<Option<Watch>>,
-    states: FxHashMap<TypeId, Box<dyn State>>,
+    pub(crate) samples: Samples,
+    pub(crate) slow_barriers: u32,
+    pub(crate) no_detached_buffers: Root<Option<Watch>>,
+    pub(crate) states: FxHashMap<TypeId, Box<dyn State>>,
     /// The state that was last asked for; at first a type that is none.
     last_state: (TypeId, NonNull<()>),
     interrupter: Interrupter,
-    stack: Mapping,
-    native_base: usize,
+    pub(crate) stack: Mapping,
+    pub(crate) native_base: usize,
 }
 
 // SAFETY: a context owns everything that it points to and shares nothing mutable, and `enter` finds the stack anew.
@@ -147,6 +146,8 @@ impl Cx {
             tiering: Tiering::new(compiler),
             listener: None,
             jobs: Jobs::default(),
+            samples: Samples::default(),
+            slow_barriers: 0,
             no_detached_buffers: Root::default(),
             states: FxHashMap::default(),
             last_state: (TypeId::of::<()>(), NonNull::dangling()),
@@ -304,64 +305,6 @@ impl Cx {
         self.termination
     }
 
-    /// Before a large allocation: stops the script if `bytes` more would pass the memory limit.
-    #[inline(always)]
-    pub fn ensure_room(&mut self, bytes: usize) -> JsResult<()> {
-        if bytes < 1 << 20 || self.has_room(bytes) { Ok(()) } else { Err(self.terminate(Termination::OutOfMemory)) }
-    }
-
-    /// Whether `bytes` more fit the memory limit, after a collection if need be.
-    pub fn has_room(&mut self, bytes: usize) -> bool {
-        let limit = self.heap.limit();
-        let fits = |cx: &Cx, margin: usize| cx.heap.used_bytes().saturating_add(bytes) <= limit - margin;
-        if fits(self, 0) || bytes > limit {
-            return bytes <= limit;
-        }
-        self.collect(Collection::Major);
-        // Fitting by a hair would only bring the next collection at once.
-        fits(self, limit / 32)
-    }
-
-    #[cold]
-    #[inline(never)]
-    pub(crate) fn reserve_slowly(&mut self, age: crate::gc::Age, words: usize) -> RawCell {
-        self.heap.collection_due().into_iter().for_each(|collection| self.collect(collection));
-        let cell =
-            if age == crate::gc::Age::Young { self.heap.reserve_young(words) } else { self.heap.reserve_old(words) };
-        cell.expect("a script is stopped at its memory limit, long before the address space ends")
-    }
-
-    /// Room for a young cell, which machine code initializes before it allocates again.
-    pub extern "C" fn reserve_young(&mut self, words: usize) -> RawCell {
-        self.reserve_slowly(crate::gc::Age::Young, words)
-    }
-
-    pub fn collect(&mut self, collection: Collection) {
-        assert!(self.native_base != 0, "the heap is used only inside `Cx::enter`");
-        let start = self.options.traces.gc.then(Instant::now);
-        let mut roots = RuntimeRoots {
-            native_base: self.native_base,
-            stack: self.stack_floor().max(self.stack.range().start)..self.stack.range().end,
-            frame: self.frame,
-            heap_base: self.heap.address_of(0),
-            slots: [self.first_realm.slot(), self.exception.slot(), self.no_detached_buffers.slot()],
-            states: &self.states,
-            jobs: &self.jobs,
-            atoms: &mut self.atoms,
-            transitions: &mut self.transitions,
-            shared_caches: &mut self.shared_caches,
-            tiering: &mut self.tiering,
-        };
-        // SAFETY: `alloc` initializes each cell at once, and cells are held only by stacks, other cells and these roots.
-        let report = unsafe { self.heap.collect(collection, &mut roots) };
-        if collection == Collection::Major && report.bytes_after > self.heap.limit() {
-            self.interrupter.terminate(Termination::OutOfMemory);
-        }
-        if let Some(start) = start {
-            self.emit(&Event::Collected { collection, pause: start.elapsed(), report });
-        }
-    }
-
     /// Valid until some array buffer is detached.
     pub fn no_detached_buffers(&mut self) -> Watch {
         self.no_detached_buffers.get().unwrap_or_else(|| {
@@ -375,45 +318,5 @@ impl Cx {
 impl Drop for Cx {
     fn drop(&mut self) {
         self.publish_limit(0);
-    }
-}
-
-struct RuntimeRoots<'a> {
-    native_base: usize,
-    stack: std::ops::Range<usize>,
-    frame: Option<Frame>,
-    heap_base: u64,
-    slots: [&'a propfan_heap::Slot; 3],
-    states: &'a FxHashMap<TypeId, Box<dyn State>>,
-    jobs: &'a Jobs,
-    atoms: &'a mut Atoms,
-    transitions: &'a mut Transitions,
-    shared_caches: &'a mut SharedCaches,
-    tiering: &'a mut Tiering,
-}
-
-impl Roots for RuntimeRoots<'_> {
-    fn native_stack_base(&self) -> usize {
-        self.native_base
-    }
-
-    fn stack(&self) -> std::ops::Range<usize> {
-        self.stack.clone()
-    }
-
-    fn trace(&mut self, tracer: &mut Tracer<'_>) {
-        self.slots.iter().for_each(|slot| tracer.slot(slot));
-        self.jobs.trace(tracer);
-        self.states.values().for_each(|state| state.trace(tracer));
-        if tracer.is_marking() {
-            self.tiering.trace(tracer, self.frame);
-        }
-    }
-
-    fn sweep(&mut self, survivors: Survivors<'_>) {
-        self.atoms.sweep(survivors, self.heap_base);
-        self.transitions.sweep(survivors);
-        self.shared_caches.clear();
-        self.tiering.sweep(survivors);
     }
 }

@@ -3,7 +3,7 @@
 use crate::cache::CacheState;
 use crate::{Cx, FunctionCode, PropertyKey, Tier};
 use propfan_bytecode::Label;
-use propfan_heap::{Collection, Report};
+use propfan_heap::Report;
 use std::fmt::{Display, Formatter, Result};
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ pub enum Event<'a> {
     Compiled { spot: Spot, tier: Tier, reason: &'a str },
     Deoptimized { spot: Spot, cause: &'a str },
     CacheChanged { spot: Spot, key: PropertyKey, from: CacheState, to: CacheState },
-    Collected { collection: Collection, pause: Duration, report: Report },
+    Collected { pause: Duration, report: Report },
     Listing { spot: Spot, what: &'a str, text: &'a dyn Display },
 }
 
@@ -60,13 +60,13 @@ impl Display for Event<'_> {
             Event::CacheChanged { spot, key, from, to } => {
                 write!(f, "[ic] {spot} .{key}: {} -> {}", lower(from), lower(to))
             }
-            Event::Collected { collection, pause, report } => {
+            Event::Collected { pause, report } => {
                 let [before, after] =
                     [report.bytes_before, report.bytes_after].map(|bytes| bytes as f64 / f64::from(1 << 20));
                 write!(
                     f,
                     "[gc] {} {:.2} ms, {before:.1} -> {after:.1} MB",
-                    lower(collection),
+                    if report.is_major { "major" } else { "minor" },
                     pause.as_secs_f64() * 1e3
                 )
             }

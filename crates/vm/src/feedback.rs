@@ -81,7 +81,7 @@ impl CallSite {
         let is_first = self.count.get() == 0 && callee.is_callable();
         self.target.set(cx, is_first.then_some(callee));
         let code = code.filter(|_| is_first || code == self.code.get());
-        self.code.set_unbarriered(code);
+        self.code.set(cx, code);
         self.is_megamorphic.set(!is_first && code.is_none());
     }
 }
@@ -112,7 +112,7 @@ impl Body {
         let known = &self.functions[index as usize];
         known.get().unwrap_or_else(|| {
             let code = FunctionCode::new(cx, outer.realm, self.bytecode().functions[index as usize].clone());
-            known.set_unbarriered(Some(code));
+            known.set(cx, Some(code));
             code
         })
     }
@@ -131,7 +131,7 @@ impl Body {
         let root = Shape::root_for(cx, Some(prototype), Kind::Plain, capacity);
         let keys = keys.iter().map(|&key| PropertyKey::unpack(self.constants[key as usize].get()));
         let shape = keys.fold(root, |shape, key| shape.with_key(cx, key, crate::Attributes::DEFAULT));
-        self.constants[index].set_unbarriered(shape.into());
+        self.constants[index].set(cx, shape.into());
         shape
     }
 }
@@ -143,7 +143,7 @@ impl Trace for Body {
             tracer.weak(call.code.slot(), 0);
         }
         if tracer.is_marking() {
-            self.constants.iter().for_each(|constant| constant.trace(tracer));
+            self.constants.iter().for_each(|constant| tracer.fixed(constant.get().bits()));
             self.caches.iter().for_each(|cache| cache.trace(tracer));
             self.functions.iter().for_each(|function| function.trace(tracer));
             self.promotion.trace(tracer);
@@ -244,6 +244,7 @@ impl FunctionCode {
         cx.heap.add_old_external_bytes(bytecode.words() as usize * 16 + size_of::<Body>());
         self.locals.set(bytecode.locals);
         self.body.get_or_init(|| Box::new(body));
+        cx.heap.remember_cell(self.raw());
         self.start_budget(cx);
         if self.matches(&cx.options.traces.bytecode) {
             cx.emit(&Event::Listing { spot: Spot(self, None), what: "bytecode", text: bytecode });

@@ -87,7 +87,7 @@ impl FunctionCode {
             (true, true) => CONSTRUCTOR,
             (true, false) => CONSTRUCTOR | BASE_CONSTRUCTOR,
         };
-        let code = cx.alloc(Age::Old, Kind::FunctionCode, 0, |header| FunctionCodeCell {
+        let code = cx.alloc(Age::Fixed, Kind::FunctionCode, 0, |header| FunctionCodeCell {
             header,
             entry: Cell::new(crate::interpreter::ENTRY),
             budget: 0.into(),
@@ -238,7 +238,7 @@ impl Object {
     #[cold]
     pub(crate) fn make_function_properties(self, cx: &mut Cx) {
         let root = Shape::root_for(cx, self.prototype(cx), self.kind(), 0);
-        self.set_shape(root);
+        self.set_shape(cx, root);
         let (closure, native) = (self.cast::<ClosureCell>(), self.cast::<NativeFunctionCell>());
         let code = closure.map(|closure| closure.code);
         let (length, name) = match &code {
@@ -357,7 +357,7 @@ impl Object {
     ) -> Option<Watch> {
         place(&self.shape(cx).properties).get().filter(|watch| watch.is_valid()).or_else(|| {
             let watch = self.watch(cx, key).filter(|watch| !watch.attributes.has(Attributes::ACCESSOR))?;
-            place(&self.shape(cx).properties).set_unbarriered(Some(watch));
+            place(&self.shape(cx).properties).set(cx, Some(watch));
             Some(watch)
         })
     }

@@ -160,7 +160,7 @@ impl Scope {
     /// A scope with no parent that never moves.
     pub(crate) fn fixed(cx: &mut Cx, values: &[Value]) -> Scope {
         let tag = Tag { kind: Kind::Scope, flags: 0, link: values.len() as u32 };
-        let scope = cx.alloc(Age::Old, tag, values.len(), |header| ScopeCell { header, parent: Field::default() });
+        let scope = cx.alloc(Age::Fixed, tag, values.len(), |header| ScopeCell { header, parent: Field::default() });
         scope.fields().iter().zip(values).for_each(|(slot, &value)| slot.set_unbarriered(value));
         scope
     }

@@ -90,6 +90,8 @@ pub struct RealmData {
 pub type Realm = Gc<Record<RealmData>>;
 
 impl Trace for RealmData {
+    const IS_SHARED: bool = true;
+
     fn trace(&self, tracer: &mut Tracer<'_>) {
         self.intrinsics.trace(tracer);
         self.roots.trace(tracer);
@@ -168,7 +170,7 @@ impl Realm {
                 Shape::root_for(cx, Some(object), kind, if kind == Kind::Plain { Object::DEFAULT_CAPACITY } else { 0 })
             }
         };
-        self.roots[prototype as usize].set_unbarriered(Some(shape));
+        self.roots[prototype as usize].set(cx, Some(shape));
         shape
     }
 
@@ -177,7 +179,7 @@ impl Realm {
         let known = &self.special_shapes[which as usize];
         known.get().unwrap_or_else(|| {
             let shape = make(cx);
-            known.set_unbarriered(Some(shape));
+            known.set(cx, Some(shape));
             shape
         })
     }
@@ -199,11 +201,11 @@ impl Realm {
                 Fact::Absent(..) => cause.holder.get().is_none(),
             };
             match object.watch(cx, key).filter(holds) {
-                Some(cause) => watch.depend_on(cause),
+                Some(cause) => watch.depend_on(cx, cause),
                 None => watch.invalidate(cx),
             }
         }
-        self.protectors[protector as usize].set_unbarriered(Some(watch));
+        self.protectors[protector as usize].set(cx, Some(watch));
         watch
     }
 

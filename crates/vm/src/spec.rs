@@ -223,7 +223,7 @@ impl Object {
     /// Adds lazy members, whose keys the object lacks.
     pub fn add_members(self, cx: &mut Cx, realm: Realm, members: &'static [Member]) {
         let shape = self.own_shape(cx);
-        shape.properties.realm.set_unbarriered(Some(realm));
+        shape.properties.realm.set(cx, Some(realm));
         self.reserve_overflow(cx, shape.count() + members.len() as u32);
         for member in members {
             let key = match member.key {

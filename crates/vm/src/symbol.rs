@@ -35,7 +35,7 @@ impl Symbol {
 
     fn with_flags(cx: &mut Cx, description: Option<JsString>, flags: u8) -> Symbol {
         let description = description.map_or(Value::UNDEFINED, Value::from).into();
-        cx.alloc(Age::Old, Tag { kind: Kind::Symbol, flags, link: SYMBOL_SHAPE }, 0, |header| SymbolCell {
+        cx.alloc(Age::Fixed, Tag { kind: Kind::Symbol, flags, link: SYMBOL_SHAPE }, 0, |header| SymbolCell {
             header,
             description,
         })

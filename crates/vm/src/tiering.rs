@@ -6,7 +6,9 @@
 //! An optimized frame's site is `OPTIMIZED_SITE | id << SITE_BITS | number`, where `number` counts the code's calls.
 //! Discarding code sets `DISCARDED_SITE` in its frames, which each tests after every call.
 
-use crate::{Cx, Entry, Event, Field, Frame, FunctionCode, Gc, JsResult, Record, Spot, Trace, Value, Watch};
+use crate::{
+    AllocationSite, Cx, Entry, Event, Field, Frame, FunctionCode, Gc, JsResult, Record, Spot, Trace, Value, Watch,
+};
 use propfan_asm::{Code, CodeSpace};
 use propfan_bytecode::Label;
 use propfan_heap::{Survivors, Tracer};
@@ -107,6 +109,8 @@ pub struct Promotion {
     pub guessing: Field<Option<Watch>>,
     /// Each failed guess.
     pub failures: RefCell<Vec<Label>>,
+    /// The allocations that optimized code has made here, by instruction.
+    sites: RefCell<Vec<(Label, AllocationSite)>>,
     unreached_exits: Cell<u8>,
     compilations: Cell<u8>,
     /// The times that the budget has run out since the last decision.
@@ -118,12 +122,23 @@ impl Trace for Promotion {
         self.optimized.trace(tracer);
         self.osr.trace(tracer);
         self.guessing.trace(tracer);
+        self.sites.borrow().iter().for_each(|(_, site)| tracer.fixed(site.address()));
     }
 }
 
 impl Promotion {
     pub fn may_guess(&self) -> bool {
         self.failures.borrow().len() < MAX_FAILED_GUESSES.into()
+    }
+
+    pub fn allocation_site(&self, cx: &mut Cx, offset: Label) -> AllocationSite {
+        let position = self.sites.borrow().binary_search_by_key(&offset, |&(label, _)| label);
+        let index = position.unwrap_or_else(|index| {
+            let site = AllocationSite::create(cx);
+            self.sites.borrow_mut().insert(index, (offset, site));
+            index
+        });
+        self.sites.borrow()[index].1
     }
 
     pub fn may_skip_unreached(&self) -> bool {
@@ -172,7 +187,7 @@ impl Tiering {
         running.chain(self.pending.iter().copied()).for_each(|optimized| tracer.fixed(optimized.address()));
     }
 
-    pub fn sweep(&mut self, survivors: Survivors<'_>) {
+    pub fn sweep(&mut self, survivors: Survivors) {
         for (id, entry) in (0..).zip(&mut self.optimized) {
             if entry.take_if(|optimized| !survivors.contains(optimized.address())).is_some() {
                 self.free_ids.push(id);
@@ -233,7 +248,7 @@ impl Cx {
         let Some(code) = frame.closure().map(|closure| closure.code) else { return Ok(None) };
         let promotion = &code.linked().promotion;
         code.budget.set(POLL_BUDGET);
-        self.poll()?;
+        self.poll_from_script()?;
         if promotion.baseline.get().is_none() {
             self.make_baseline(code);
         } else if tier == Tier::Baseline && self.options.max_tier == Tier::Optimizer {
@@ -324,7 +339,7 @@ impl Cx {
         self.tiering.optimized[id as usize] = Some(job);
         self.tiering.pending.push(job);
         let promotion = &code.linked().promotion;
-        if osr.is_some() { &promotion.osr } else { &promotion.optimized }.set_unbarriered(Some(job));
+        if osr.is_some() { &promotion.osr } else { &promotion.optimized }.set(self, Some(job));
         promotion.compilations.set(promotion.compilations.get() + 1);
         promotion.ticks.set(0);
         self.with_compiler(|compiler, cx| {

@@ -38,8 +38,8 @@ impl Trace for WatchCell {
         if tracer.is_marking() {
             self.key.into_iter().for_each(|key| tracer.fixed(key.bits()));
             self.causes.borrow().iter().for_each(|cause| tracer.fixed(cause.address()));
-            self.dependents.borrow().iter().for_each(|dependent| tracer.weak(dependent.slot(), 0));
         }
+        self.dependents.borrow().iter().for_each(|dependent| tracer.weak(dependent.slot(), 0));
     }
 }
 
@@ -100,7 +100,7 @@ impl Watch {
     }
 
     fn with_outcome(cx: &mut Cx, key: Option<PropertyKey>, outcome: Outcome) -> Watch {
-        let watch = cx.alloc(Age::Old, Kind::Watch, 0, |header| WatchCell {
+        let watch = cx.alloc(Age::Fixed, Kind::Watch, 0, |header| WatchCell {
             header,
             valid: true.into(),
             attributes: outcome.attributes,
@@ -129,12 +129,12 @@ impl Watch {
             self.key,
             Outcome { holder, slot: self.slot, attributes: self.attributes, constant },
         );
-        copy.depend_on(self);
+        copy.depend_on(cx, self);
         copy
     }
 
     /// `cause` is valid.
-    pub fn depend_on(self, cause: Watch) {
+    pub fn depend_on(self, cx: &mut Cx, cause: Watch) {
         debug_assert!(cause.is_valid());
         let mut dependents = cause.dependents.borrow_mut();
         if dependents.last().is_some_and(|last| last.get() == Some(self)) {
@@ -145,6 +145,7 @@ impl Watch {
             let room = dependents.len();
             dependents.reserve(room);
         }
+        [self, cause].into_iter().for_each(|watch| cx.heap.pin(watch.address()));
         dependents.push(Some(self).into());
         self.causes.borrow_mut().push(cause);
     }
@@ -207,6 +208,7 @@ impl Object {
                 cause.dependent_copy(cx)
             }
         };
+        cx.heap.pin(watch.address());
         shape.properties.watches.insert(key, watch);
         Some(watch)
     }

@@ -30,9 +30,7 @@ fn refuse(cx: &mut Cx) -> Throw {
 /// Counts `bytes` more against the memory limit.
 pub(super) fn charge(cx: &mut Cx, bytes: usize) -> JsResult<()> {
     // Buffers take little of the nursery, so waiting for it to fill would let their memory pile up.
-    if let Some(collection) = cx.heap.collection_due() {
-        cx.collect(collection);
-    }
+    cx.collect_if_due();
     if bytes >= 1 << 20 && !cx.has_room(bytes) {
         return Err(refuse(cx));
     }

@@ -93,6 +93,8 @@ pub struct Table<const WIDTH: usize> {
 }
 
 impl<const WIDTH: usize> Trace for Table<WIDTH> {
+    const IS_SHARED: bool = true;
+
     fn trace(&self, tracer: &mut Tracer<'_>) {
         self.storage.trace(tracer);
     }

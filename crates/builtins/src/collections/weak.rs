@@ -95,6 +95,8 @@ pub struct WeakTable<const HAS_VALUES: bool> {
 }
 
 impl<const HAS_VALUES: bool> Trace for WeakTable<HAS_VALUES> {
+    const IS_SHARED: bool = true;
+
     fn trace(&self, tracer: &mut Tracer<'_>) {
         self.entries.trace(tracer);
     }

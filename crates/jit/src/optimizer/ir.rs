@@ -168,8 +168,8 @@ pub enum Op {
     StoreDense,
     /// The code unit at an index that is in bounds.
     CharCode,
-    /// A young cell with this header, whose other words are the inputs.
-    Allocate(u64),
+    /// A cell with this header, from the allocation site at this address. Its other words are the inputs.
+    Allocate(u64, u64),
     /// A megamorphic site's property, or zero if the shared table does not have it.
     Probe(crate::emit::Probe),
     /// Serves interrupts.
@@ -235,7 +235,7 @@ impl Op {
             | Op::CharCode => reading(Region::Immutable),
             // These also stand for "the operand has no `valueOf` to call".
             Op::ToInt32 | Op::ToFloat64 | Op::Truncate => Effects { is_removable: false, ..reading(Region::Immutable) },
-            Op::Parameter(_) | Op::Phi | Op::Pin | Op::Allocate(_) | Op::Probe(_) => {
+            Op::Parameter(_) | Op::Phi | Op::Pin | Op::Allocate(..) | Op::Probe(_) => {
                 Effects { is_movable: false, ..reading(Region::Immutable) }
             }
             Op::Check(condition, _) => Effects { is_removable: false, ..asking(condition) },
@@ -335,6 +335,8 @@ pub struct Graph {
     constants: rustc_hash::FxHashMap<(u64, Repr), Id>,
     /// For each OSR parameter, the representation of its value when it was compiled.
     pub observed: rustc_hash::FxHashMap<Id, Repr>,
+    /// The address from which the ids of shapes count words.
+    pub heap_base: u64,
     /// The compiled function's locals.
     pub locals: u32,
     /// The parameters to pad on entry.

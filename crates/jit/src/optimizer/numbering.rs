@@ -112,7 +112,7 @@ impl Pass<'_> {
                 if from == graph[id].repr { Some(input) } else { fold_conversion(graph, op, input) }
             }
             Op::Check(Condition::IsCell, true) | Op::Check(Condition::Is(Predicate::Hole), false) => {
-                let is_known = matches!(graph[graph.origin(input)].op, Op::Allocate(_));
+                let is_known = matches!(graph[graph.origin(input)].op, Op::Allocate(..));
                 is_known.then_some(input)
             }
             _ => None,
@@ -125,7 +125,7 @@ impl Pass<'_> {
         let (read, operands, value) = match self.graph[id].op {
             Op::Store(offset, region) => (Op::Load(offset, region), &inputs[..1], inputs[1]),
             Op::SetShape(shape) => (Op::Check(Condition::HasShape(shape), true), &inputs[..1], inputs[0]),
-            Op::Allocate(header) => (Op::Check(Condition::HasShape(header as u32), true), &[id][..], id),
+            Op::Allocate(header, _) => (Op::Check(Condition::HasShape(header as u32), true), &[id][..], id),
             _ => return,
         };
         self.known.insert(self.key(read, operands), (value, block));

@@ -47,9 +47,10 @@ impl PropertyCache {
 
     /// Whether the site has seen no other name or symbol, so that its cases serve this one.
     #[inline(always)]
-    fn specializes_on(&self, key: PropertyKey) -> bool {
+    fn specializes_on(&self, cx: &mut Cx, key: PropertyKey) -> bool {
         let is_named = key.as_index().is_none() && self.key.get().is_none_or(|known| known == key);
         if is_named {
+            cx.heap.pin(key.bits());
             self.key.set(Some(key));
         }
         self.note(if is_named { seen::NAMED } else { seen::OTHER });
@@ -117,7 +118,7 @@ fn get_by_key(cx: &mut Cx, target: Value, key: Value, cache: &PropertyCache) -> 
         return get_uncached(cx, target, key, cache.access);
     }
     let key = key.to_property_key(cx)?;
-    if cache.specializes_on(key) {
+    if cache.specializes_on(cx, key) {
         get_cached(cx, target, target, cache)
     } else {
         get_uncached(cx, target, key, cache.access)
@@ -161,7 +162,7 @@ pub extern "C" fn set_keyed(
         return Ok(value);
     }
     let key = if target.is_nullish() { refused_key(cx, key, cache) } else { key.to_property_key(cx)? };
-    if cache.specializes_on(key) {
+    if cache.specializes_on(cx, key) {
         set_named(cx, target, value, cache)
     } else {
         set_uncached(cx, target, key, value, cache.access, KeyOrigin::Computed)

@@ -18,7 +18,7 @@ impl PropertyCache {
             return Some(lexical).filter(|watch| !watch.value(cx).is_hole());
         }
         let watch = cx.global().watch(cx, self.key())?.dependent_copy(cx);
-        watch.depend_on(lexical);
+        watch.depend_on(cx, lexical);
         Some(watch)
     }
 

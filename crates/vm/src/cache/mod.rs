@@ -141,7 +141,11 @@ impl PropertyCache {
             return case.into_iter().for_each(|case| cx.shared_caches.insert(self.key(), self.access, case));
         }
         let mut cases = self.cases();
-        cases.extend(case);
+        if let Some(case) = case {
+            [case.shape, case.next].into_iter().for_each(|id| cx.heap.note_id(id));
+            case.watch.into_iter().for_each(|watch| cx.heap.pin(watch.address()));
+            cases.push(case);
+        }
         self.fills.set(self.fills.get() + 1);
         let to = match cases.len() {
             count if case.is_none() || count > MAX_CASES || self.fills.get() > MAX_FILLS => CacheState::Megamorphic,

@@ -76,6 +76,7 @@ impl Case {
                     std::hint::black_box(next);
                 }
                 self.field(object, self.action == Action::AddInline).set(cx, value);
+                cx.heap.note_id(self.next);
                 object.header().link.set(self.next);
             }
             Action::Watched => {

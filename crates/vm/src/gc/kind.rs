@@ -1,12 +1,13 @@
 //! The kinds of cell, and where each keeps its pointers.
 
+use super::record::trace_where_safe;
 use super::{Gc, Payload};
 use crate::Trace;
 use crate::bigint::BigIntCell;
 use crate::function::FunctionCodeCell;
 use crate::object::{ArrayCell, InternalHead};
 use crate::shape::ShapeCell;
-use crate::string::StringCell;
+use crate::string::{IndirectString, StringCell};
 use crate::watch::WatchCell;
 use propfan_heap::{CellKind, RawCell, Tracer};
 
@@ -23,7 +24,7 @@ const fn object(slots_end: u32) -> CellKind {
 const fn traced<T: Trace>(kind: CellKind) -> CellKind {
     unsafe fn trace<T: Trace>(cell: RawCell, tracer: &mut Tracer<'_>) {
         // SAFETY: the table pairs this function with kinds whose layout is `T`.
-        unsafe { Gc::<T>::from_address(cell.address()) }.trace(tracer);
+        trace_where_safe(&*unsafe { Gc::<T>::from_address(cell.address()) }, tracer);
     }
     CellKind { trace: Some(trace::<T>), ..kind }
 }
@@ -64,7 +65,7 @@ macro_rules! kinds {
 kinds! {
     FlatString => old_traced::<StringCell>(CellKind::LEAF),
     /// Part or all of a flat string.
-    SliceString => old_traced::<StringCell>(slots(2, 3)),
+    SliceString => traced::<IndirectString>(CellKind::LEAF),
     RopeString => old_traced::<StringCell>(slots(2, 4)),
     Symbol => slots(1, 2),
     BigInt => dropped::<BigIntCell>(CellKind::LEAF),

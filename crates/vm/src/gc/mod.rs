@@ -3,15 +3,21 @@
 //! The rules for code that holds cells:
 //! - A [`Gc`] or [`Value`] in a local, and a reference into a cell, are found by the stack scan. Nothing is rooted.
 //! - The scan cannot see into a `Vec`, a `Box` or a boxed closure. Keep such values in a [`List`](crate::List).
-//! - In a cell, a pointer is a [`Field`], whose `set` is the write barrier.
+//! - In a cell, a pointer is a [`Field`], whose `set` is the write barrier. Any other pointer that is written to a cell
+//!   after it was made is first given to [`Heap::pin`](propfan_heap::Heap::pin), and is traced as fixed.
+//! - An old cell may move too, so an address is no key unless the cell is fixed.
 
+mod collect;
 mod kind;
 mod record;
+mod sites;
 
 pub(crate) use kind::KINDS;
 pub use kind::Kind;
 pub(crate) use record::{Payload, Vtable};
 pub use record::{Record, Trace};
+pub use sites::AllocationSite;
+pub(crate) use sites::Samples;
 
 use crate::{Cx, Value};
 use propfan_heap::{Header, MAX_SMALL_WORDS, RawCell, Slot, Tracer};
@@ -168,7 +174,7 @@ transparent_words! { <> Value, <> Option<Value>, <> crate::PropertyKey, <T> Gc<T
 pub struct Field<T>(Slot, PhantomData<T>);
 
 impl<T: Word> Field<T> {
-    /// For a cell that is being made; anywhere else, `value` must not be young.
+    /// For a cell that is being made; anywhere else, `value` must have been given to [`Heap::pin`](propfan_heap::Heap::pin).
     #[inline(always)]
     pub fn new(value: T) -> Field<T> {
         Field(Slot::new(value.to_word()), PhantomData)
@@ -185,7 +191,7 @@ impl<T: Word> Field<T> {
         cx.heap.store(&self.0, value.to_word());
     }
 
-    /// For a value that is no young cell, or a cell that was reserved as young with no allocation since.
+    /// For a value that is no cell, or a field of a cell that was reserved with no allocation since.
     #[inline(always)]
     pub fn set_unbarriered(&self, value: T) {
         self.0.store_unbarriered(value.to_word());
@@ -212,6 +218,8 @@ impl<T: Word> From<T> for Field<T> {
 }
 
 impl<T: Word> Trace for Field<T> {
+    const IS_SHARED: bool = true;
+
     #[inline]
     fn trace(&self, tracer: &mut Tracer<'_>) {
         tracer.slot(&self.0);
@@ -258,8 +266,10 @@ impl<T: Word + Default> Default for Root<T> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Age {
     Young,
+    /// Old from the start. Only machine code makes these.
+    Pretenured,
     /// The cell never moves.
-    Old,
+    Fixed,
 }
 
 /// What a new cell's header says.

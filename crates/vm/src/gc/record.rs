@@ -10,12 +10,18 @@ use std::cell::{Cell, OnceCell};
 ///
 /// A `Field` in a growable container would leave the barrier with a dangling address, so none implements this.
 pub trait Trace: 'static {
+    /// Whether `trace` may run on the collector's thread while the value changes: it reads only fields, and what is
+    /// never written again.
+    const IS_SHARED: bool = false;
+
     fn trace(&self, tracer: &mut Tracer<'_>);
 }
 
 macro_rules! trace_nothing {
     ($($type:ty),*) => {$(
         impl Trace for $type {
+            const IS_SHARED: bool = true;
+
             fn trace(&self, _: &mut Tracer<'_>) {}
         }
     )*};
@@ -23,11 +29,15 @@ macro_rules! trace_nothing {
 trace_nothing!((), bool, u8, u16, u32, u64, usize, i32, i64, f64, String);
 
 impl<T: Trace + Copy> Trace for Cell<T> {
+    const IS_SHARED: bool = true;
+
     // No `Copy` type holds a field.
     fn trace(&self, _: &mut Tracer<'_>) {}
 }
 
 impl<T: Trace> Trace for Option<T> {
+    const IS_SHARED: bool = T::IS_SHARED;
+
     fn trace(&self, tracer: &mut Tracer<'_>) {
         self.iter().for_each(|item| item.trace(tracer));
     }
@@ -40,8 +50,17 @@ impl<T: Trace> Trace for OnceCell<T> {
 }
 
 impl<T: Trace, const N: usize> Trace for [T; N] {
+    const IS_SHARED: bool = T::IS_SHARED;
+
     fn trace(&self, tracer: &mut Tracer<'_>) {
         self.iter().for_each(|item| item.trace(tracer));
+    }
+}
+
+#[inline(always)]
+pub(super) fn trace_where_safe<T: Trace>(value: &T, tracer: &mut Tracer<'_>) {
+    if T::IS_SHARED || !tracer.leaves_to_owner() {
+        value.trace(tracer);
     }
 }
 
@@ -58,7 +77,7 @@ impl Vtable {
         Vtable {
             type_id: TypeId::of::<T>(),
             // SAFETY: the callers pass a `T`.
-            trace: |data, tracer| unsafe { (*data.cast::<T>()).trace(tracer) },
+            trace: |data, tracer| trace_where_safe(unsafe { &*data.cast::<T>() }, tracer),
             // SAFETY: the callers pass a `T`, once.
             drop: |data| unsafe { data.cast::<T>().drop_in_place() },
         }
@@ -73,6 +92,8 @@ pub(crate) struct Payload {
 }
 
 impl Trace for Payload {
+    const IS_SHARED: bool = true;
+
     fn trace(&self, tracer: &mut Tracer<'_>) {
         // SAFETY: the value that the vtable describes follows.
         unsafe { (self.vtable.trace)(std::ptr::from_ref(self).add(1).cast(), tracer) };
@@ -111,7 +132,7 @@ impl<T: Trace> Record<T> {
 
     /// A record that never moves.
     pub fn fixed(cx: &mut Cx, data: T) -> Gc<Record<T>> {
-        Self::with_age(cx, Age::Old, data)
+        Self::with_age(cx, Age::Fixed, data)
     }
 
     #[inline(always)]

@@ -10,8 +10,9 @@ use super::ObjectCell;
 use crate::gc::{Age, Tag, cell_types};
 use crate::{Cx, Field, Gc, Intrinsic, JsResult, Kind, Object, Shape, Storage, Trace, Value, values_of};
 use element_flags::*;
-use propfan_heap::Tracer;
+use propfan_heap::{Slot, Tracer};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicPtr, Ordering::Acquire, Ordering::Release, fence};
 
 /// The flags in an array's header. Exactly one of the first three is set.
 pub mod element_flags {
@@ -41,13 +42,19 @@ pub type Array = Gc<ArrayCell>;
 cell_types! { ArrayCell: Kind::Array | Kind::SparseArray, }
 
 impl Trace for ArrayCell {
+    const IS_SHARED: bool = true;
+
     #[inline]
     fn trace(&self, tracer: &mut Tracer<'_>) {
+        // SAFETY: the cell is aligned, and the pointer is only ever written whole.
+        let data = unsafe { AtomicPtr::from_ptr(self.data.as_ptr().cast::<*mut Slot>()) }.load(Acquire);
         // SAFETY: the word before `data` is in the storage, and a move leaves all but a cell's header in place.
-        let before = unsafe { self.data.get().sub(1).cast::<u64>().read() };
+        let before = unsafe { &*data.sub(1) }.load();
         let skipped = if before >= Value::NUMBER_TAG { before as u32 } else { 0 };
         let offset = (u64::from(skipped) + 1) * 8;
-        self.data.set((tracer.relocate(self.data.get() as u64 - offset) + offset) as *const _);
+        if let Some(storage) = tracer.relocate(data as u64 - offset) {
+            self.data.set((storage + offset) as *const _);
+        }
     }
 }
 
@@ -122,10 +129,10 @@ impl Array {
 
     /// An array that never moves, for literals to share. It has no shape.
     pub fn template(cx: &mut Cx, values: &[Value]) -> Array {
-        let storage = Storage::with_age(cx, Age::Old, values.len(), Value::HOLE);
+        let storage = Storage::with_age(cx, Age::Fixed, values.len(), Value::HOLE);
         storage.fields().iter().zip(values).for_each(|(slot, &value)| slot.set_unbarriered(value));
         let tag = Tag { kind: Kind::Array, flags: classify(storage.fields()) | READ_ONLY, link: 0 };
-        Array::with_tag(cx, Age::Old, tag, storage, values.len() as u32)
+        Array::with_tag(cx, Age::Fixed, tag, storage, values.len() as u32)
     }
 
     /// An array that shares this template's elements.
@@ -209,8 +216,15 @@ impl Array {
         !self.has(FROZEN) && self.is_simple(cx)
     }
 
+    #[inline(always)]
+    fn set_data(self, fields: &[Field<Value>]) {
+        // The collector's thread reads the word before the data.
+        fence(Release);
+        self.data.set(fields.as_ptr());
+    }
+
     pub(super) fn replace_storage(self, cx: &mut Cx, storage: Storage) {
-        self.data.set(storage.fields().as_ptr());
+        self.set_data(storage.fields());
         self.capacity.set(storage.fields().len() as u32);
         cx.heap.remember_cell(self.raw());
     }
@@ -321,7 +335,7 @@ impl Array {
         let before = unsafe { self.data.get().sub(1).cast::<u64>().read() };
         let value = first.get();
         first.set_unbarriered(Value::int32(if before >= Value::NUMBER_TAG { before as i32 + 1 } else { 1 }));
-        self.data.set(self.slots()[1..].as_ptr());
+        self.set_data(&self.slots()[1..]);
         self.length.set(self.len() - 1);
         self.capacity.set(self.capacity.get() - 1);
         Ok(value)

@@ -121,6 +121,8 @@ unsafe impl CellType for InternalHead {
 }
 
 impl Trace for InternalHead {
+    const IS_SHARED: bool = true;
+
     fn trace(&self, tracer: &mut Tracer<'_>) {
         // SAFETY: the value that the class describes follows.
         unsafe { (self.class.vtable.trace)(std::ptr::from_ref(self).add(1).cast(), tracer) };

@@ -113,7 +113,7 @@ impl Object {
                 && values.len() == shape.count() as usize
         );
         self.fill_overflow(cx, values);
-        self.set_shape(shape);
+        self.set_shape(cx, shape);
     }
 
     fn fill_overflow(self, cx: &mut Cx, values: &[Value]) {
@@ -133,7 +133,8 @@ impl Object {
     }
 
     #[inline(always)]
-    pub(crate) fn set_shape(self, shape: Shape) {
+    pub(crate) fn set_shape(self, cx: &mut Cx, shape: Shape) {
+        cx.heap.note_id(shape.id());
         self.header.link.set(shape.id());
     }
 

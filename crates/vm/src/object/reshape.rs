@@ -46,7 +46,7 @@ impl Object {
             return shape;
         }
         let owned = shape.owned_copy(cx);
-        self.set_shape(owned);
+        self.set_shape(cx, owned);
         owned
     }
 
@@ -73,7 +73,7 @@ impl Object {
         };
         self.reserve_overflow(cx, (slot + 1).saturating_sub(shape.inline_capacity()));
         match shared {
-            Some(shared) => self.set_shape(shared),
+            Some(shared) => self.set_shape(cx, shared),
             None => self.add_to_owned_shape(cx, ShapeEntry { key, attributes: property.attributes }),
         }
         self.slot(cx, slot).set(cx, property.value);
@@ -81,6 +81,7 @@ impl Object {
 
     fn add_to_owned_shape(self, cx: &mut Cx, entry: ShapeEntry) {
         let shape = self.own_shape(cx);
+        cx.heap.pin(entry.key.bits());
         shape.edit(|table| table.push(entry));
         cx.heap.add_old_external_bytes(2 * size_of::<ShapeEntry>());
         if entry.key.as_index().is_some() {
@@ -171,7 +172,8 @@ impl Object {
             self.set_owned_attributes(cx, slot, property.attributes);
         } else {
             let change = |entry: ShapeEntry| if entry.key == key { property.attributes } else { entry.attributes };
-            self.set_shape(shape.replayed(cx, shape.root(), change));
+            let next = shape.replayed(cx, shape.root(), change);
+            self.set_shape(cx, next);
         }
         self.slot(cx, slot).set(cx, property.value);
     }
@@ -180,7 +182,7 @@ impl Object {
         self.slot(cx, slot).set_unbarriered(Value::UNDEFINED);
         let shape = self.shape(cx);
         if let Some(parent) = shape.without_last_key().filter(|_| slot + 1 == shape.count()) {
-            return self.set_shape(parent);
+            return self.set_shape(cx, parent);
         }
         let shape = self.own_shape(cx);
         shape.properties.watches.invalidate(cx, shape.entry(slot).key);
@@ -215,7 +217,8 @@ impl Object {
             shape.properties.watches.invalidate_all(cx);
         } else {
             let root = Shape::root_for(cx, prototype, self.kind(), shape.inline_capacity() as u8);
-            self.set_shape(shape.replayed(cx, root, |entry| entry.attributes));
+            let next = shape.replayed(cx, root, |entry| entry.attributes);
+            self.set_shape(cx, next);
         }
     }
 
@@ -231,7 +234,8 @@ impl Object {
         if shape.is_owned() {
             shape.header().add_flags(NOT_EXTENSIBLE);
         } else if !shape.has(NOT_EXTENSIBLE) {
-            self.set_shape(shape.not_extensible(cx));
+            let next = shape.not_extensible(cx);
+            self.set_shape(cx, next);
         }
     }
 
@@ -251,7 +255,8 @@ impl Object {
                 self.set_owned_attributes(cx, slot, change(entry));
             }
         } else {
-            self.set_shape(shape.replayed(cx, shape.root(), change));
+            let next = shape.replayed(cx, shape.root(), change);
+            self.set_shape(cx, next);
         }
         self.mark_not_extensible(cx);
     }

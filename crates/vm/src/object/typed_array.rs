@@ -19,6 +19,8 @@ pub struct View {
 }
 
 impl Trace for View {
+    const IS_SHARED: bool = true;
+
     fn trace(&self, tracer: &mut Tracer<'_>) {
         self.buffer.trace(tracer);
     }

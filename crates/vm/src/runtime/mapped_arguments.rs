@@ -35,7 +35,7 @@ pub fn map_arguments(cx: &mut Cx, unmapped: Value, scope: Value, slots: Value) -
     // Neither has inline slots, so with the same keys the new object can take over the properties and the elements.
     let shape = unmapped.shape(cx).replayed(cx, mapped.shape(cx), |entry| entry.attributes);
     mapped.overflow.set(cx, unmapped.overflow.get());
-    mapped.set_shape(shape);
+    mapped.set_shape(cx, shape);
     Ok(mapped.into())
 }
 

@@ -62,10 +62,10 @@ impl Properties {
 
 impl Trace for Properties {
     fn trace(&self, tracer: &mut Tracer<'_>) {
+        self.watches.trace(tracer);
         if tracer.is_marking() {
             self.table().entries().iter().for_each(|entry| tracer.fixed(entry.key.bits()));
             tracer.external_bytes(self.table().bytes());
-            self.watches.trace(tracer);
             self.realm.trace(tracer);
             self.instance_root.trace(tracer);
             self.prototype_watch.trace(tracer);
@@ -96,6 +96,8 @@ pub type Shape = Gc<ShapeCell>;
 cell_types! { ShapeCell: Kind::Shape, }
 
 impl Trace for ShapeCell {
+    const IS_SHARED: bool = true;
+
     fn trace(&self, tracer: &mut Tracer<'_>) {
         self.prototype.trace(tracer);
         self.enumerable_names.trace(tracer);
@@ -110,7 +112,7 @@ pub(crate) struct Transitions(FxHashMap<(u32, Attributes, Value), Shape>);
 
 impl Transitions {
     /// A living target keeps its source and its key alive.
-    pub fn sweep(&mut self, survivors: Survivors<'_>) {
+    pub fn sweep(&mut self, survivors: Survivors) {
         self.0.retain(|_, shape| survivors.contains(shape.address()));
     }
 }
@@ -127,7 +129,7 @@ struct Blueprint {
 
 impl Blueprint {
     fn build(self, cx: &mut Cx) -> Shape {
-        let shape = cx.alloc(Age::Old, Kind::Shape, 0, |header| ShapeCell {
+        let shape = cx.alloc(Age::Fixed, Kind::Shape, 0, |header| ShapeCell {
             header,
             prototype: self.prototype.into(),
             parent: self.parent,
@@ -192,7 +194,7 @@ impl Shape {
             let root =
                 Blueprint { prototype, parent: None, properties, count: 0, kind, inline_capacity, flags: 0 }.build(cx);
             root.trials_left.set(TRIAL_INSTANCES);
-            owner.properties.instance_root.set_unbarriered(Some(root));
+            owner.properties.instance_root.set(cx, Some(root));
             root
         })
     }
@@ -297,6 +299,7 @@ impl Shape {
             let ends_table = self.properties.table().entries().len() == self.count() as usize;
             let properties = if ends_table { self.properties } else { new_properties(cx, self.copy_entries()) };
             let child = self.child(properties, self.count() + 1, 0).build(cx);
+            cx.heap.pin(key.bits());
             child.edit(|table| table.push(Entry { key, attributes }));
             let most_slots = &self.root().most_slots;
             most_slots.set(most_slots.get().max(child.count().min(u8::MAX.into()) as u8));

@@ -164,7 +164,7 @@ fn spread(hash: u32) -> u64 {
 }
 
 impl Atoms {
-    pub fn sweep(&mut self, survivors: Survivors<'_>, heap_base: u64) {
+    pub fn sweep(&mut self, survivors: Survivors, heap_base: u64) {
         self.0.retain(|&mut (_, id)| survivors.contains(heap_base + u64::from(id) * 8));
     }
 }
@@ -208,7 +208,7 @@ impl Cx {
             {
                 return id;
             }
-            let atom = JsString::copy_of(self, Age::Old, chars);
+            let atom = JsString::copy_of(self, Age::Fixed, chars);
             atom.hash.set(hash);
             atom.header.add_flags(if chars.to_array_index().is_some() { ATOM | INDEX } else { ATOM });
             let id = self.id_of(atom);

@@ -2,10 +2,12 @@
 
 mod atoms;
 mod chars;
+mod slivers;
 
 pub(crate) use atoms::Atoms;
 pub use atoms::StaticName;
 pub use chars::{Chars, StringBuilder};
+pub(crate) use slivers::detach_slivers;
 
 use crate::gc::{Age, Tag, cell_types};
 use crate::shape::STRING_SHAPE;
@@ -14,6 +16,7 @@ use propfan_heap::{Header, Tracer};
 use smallvec::SmallVec;
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::atomic::{Ordering::Acquire, Ordering::Release, fence};
 
 /// The units are 16 bits wide.
 pub const WIDE: u8 = 2;
@@ -52,8 +55,11 @@ cell_types! {
 }
 
 impl Trace for StringCell {
+    const IS_SHARED: bool = true;
+
     fn trace(&self, tracer: &mut Tracer<'_>) {
         if self.header.has(KNOWS_ATOM) {
+            fence(Acquire);
             tracer.id(self.hash.get());
         }
     }
@@ -292,6 +298,9 @@ impl JsString {
         let (chars, hash) = (self.chars(cx), self.hash(cx));
         let id = cx.intern_hashed(chars, hash);
         self.hash.set(id);
+        cx.heap.note_id(id);
+        // The collector's thread must not see the flag before the id.
+        fence(Release);
         self.header.add_flags(KNOWS_ATOM);
         cx.atom_by_id(id)
     }

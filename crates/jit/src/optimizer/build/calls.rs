@@ -204,7 +204,7 @@ impl Builder<'_> {
         self.constant(code.into());
         if body.promotion.may_guess() {
             let watch = body.promotion.guessing.get().unwrap_or_else(|| Watch::new(self.cx));
-            body.promotion.guessing.set_unbarriered(Some(watch));
+            body.promotion.guessing.set(self.cx, Some(watch));
             self.assume(watch);
         }
         self.inlined_words += body.bytecode().words();

@@ -109,6 +109,7 @@ impl Builder<'_> {
     fn enter(&mut self, frame: Frame) -> Option<()> {
         let (code, bytecode) = (self.f.code, self.f.body.bytecode());
         (self.graph.locals, self.graph.frame_words) = (bytecode.locals, self.f.body.frame_words);
+        self.graph.heap_base = self.cx.heap.address_of(0);
         self.start(&[]);
         let start = self.job.osr.unwrap_or(Label(0));
         for reg in self.f.liveness.live_in(start).iter().chain([Reg::CALLEE]) {
@@ -134,7 +135,7 @@ impl Builder<'_> {
         self.graph.parameters = if self.job.osr.is_none() { bytecode.parameters } else { 0 };
         if code.closures.get() == 1 {
             let watch = code.only_closure.get().unwrap_or_else(|| Watch::new(self.cx));
-            code.only_closure.set_unbarriered(Some(watch));
+            code.only_closure.set(self.cx, Some(watch));
             self.assume(watch)?;
             self.f.registers[Reg::CALLEE.dense()] = Some(self.constant(frame.callee().into()));
         }

@@ -24,7 +24,7 @@ impl Builder<'_> {
 
     /// Makes the code depend on `watch`, if that is still valid.
     pub(super) fn assume(&mut self, watch: Watch) -> Option<()> {
-        watch.is_valid().then(|| self.job.watch.depend_on(watch))
+        watch.is_valid().then(|| self.job.watch.depend_on(self.cx, watch))
     }
 
     pub(super) fn constant(&mut self, value: Value) -> Id {
@@ -71,7 +71,7 @@ impl Builder<'_> {
     /// The kind and the words of a cell that this code allocates.
     pub(super) fn allocation(&self, id: Id) -> Option<(u8, &[Id])> {
         let node = &self.graph[self.graph.origin(id)];
-        if let Op::Allocate(header) = node.op { Some(((header >> 56) as u8, &node.inputs)) } else { None }
+        if let Op::Allocate(header, _) = node.op { Some(((header >> 56) as u8, &node.inputs)) } else { None }
     }
 
     /// The representation of the value before any boxing.
@@ -251,11 +251,12 @@ impl Builder<'_> {
 
     pub(super) fn allocate(&mut self, kind: Kind, flags: u8, link: u32, words: &[Id]) -> Id {
         let words: Vec<_> = words.iter().map(|&word| self.boxed(word)).collect();
-        self.emit(
-            Op::Allocate(Header::bits(kind as u8, flags | Header::YOUNG, words.len() + 1, link)),
-            Repr::Tagged,
-            &words,
-        )
+        let site = self.f.body.promotion.allocation_site(self.cx, self.f.offset);
+        let watch = site.watch(self.cx);
+        self.assume(watch);
+        let flags = if site.is_pretenured() { flags } else { flags | Header::YOUNG };
+        let header = Header::bits(kind as u8, flags, words.len() + 1, link);
+        self.emit(Op::Allocate(header, site.address()), Repr::Tagged, &words)
     }
 
     pub(super) fn parent_scope(&mut self, scope: Id) -> Id {

@@ -59,7 +59,7 @@ pub fn use_of(op: Op, index: usize) -> Use {
     match (op, index) {
         (Op::CallLeaf(..) | Op::CallHelper(..), _) => Use::Fixed(gpr(abi::ARGS[index + 1])),
         (Op::FloatCall(_), _) => Use::Fixed(fpr(abi::FLOAT_ARGS[index].index())),
-        (Op::Call(_) | Op::Allocate(_), _)
+        (Op::Call(_) | Op::Allocate(..), _)
         | (Op::UnboxDouble, 1)
         | (Op::LoadElement(_), 2)
         | (Op::StoreElement(_), 3) => Use::Anywhere,
@@ -108,7 +108,7 @@ pub fn temporaries(op: Op, graph: &Graph, inputs: &[Id]) -> (bool, bool) {
         | Op::Store(..)
         | Op::StoreDense
         | Op::CharCode
-        | Op::Allocate(_)
+        | Op::Allocate(..)
         | Op::Probe(_)
         | Op::Poll => (true, false),
         Op::StoreElement(element) => (!matches!(element, Element::Typed(_)), false),

@@ -83,9 +83,21 @@ impl Generator<'_> {
         )
     }
 
-    fn needs_barrier(&self, holder: Id, value: Id) -> bool {
-        // A constant is old, or pinned until it is.
-        self.fresh != Some(holder) && !matches!(self.graph[value].op, Op::Box | Op::Constant(_))
+    /// Stores a value in `slot`, which lies in `holder`, whose header is at `header`.
+    fn store_value(&mut self, (holder, header): (Id, Mem), slot: Mem, (value, at): (Id, At), temp: Gpr) {
+        match self.graph[value].op {
+            _ if self.is_fresh(holder) => {}
+            Op::Box => {}
+            Op::Constant(bits) if bits == 0 || bits & Value::NOT_CELL_MASK != 0 => {}
+            Op::Constant(cell) => self.e.constant_barrier(header, cell),
+            _ => return self.e.store_with_barrier(header, slot, at.gpr(), temp),
+        }
+        self.e.store(W64, slot, at.operand());
+    }
+
+    /// Whether there has been no chance to collect since the cell was made, so that the next collection scans it.
+    fn is_fresh(&self, cell: Id) -> bool {
+        self.fresh == Some(self.graph.origin(cell))
     }
 
     pub(super) fn node(&mut self, id: Id, operands: &Operands<'_>) {
@@ -153,21 +165,25 @@ impl Generator<'_> {
                 let (holder, slot) = (Mem::at(inputs[0].gpr(), 0), Mem::at(inputs[0].gpr(), offset));
                 match region {
                     Region::Extent => self.e.store(W32, slot, inputs[1].operand()),
-                    _ if self.needs_barrier(node.inputs[0], node.inputs[1]) => {
-                        self.e.store_with_barrier(holder, slot, inputs[1].gpr(), temp.gpr())
-                    }
-                    _ => self.e.store(W64, slot, inputs[1].operand()),
+                    _ => self.store_value((node.inputs[0], holder), slot, (node.inputs[1], inputs[1]), temp.gpr()),
                 }
             }
-            Op::SetShape(shape) => self.e.store(W32, Mem::at(inputs[0].gpr(), LINK), shape),
-            Op::LoadElement(element) => self.load_element(element, operands),
-            Op::StoreElement(element) => {
-                self.store_element(element, self.needs_barrier(node.inputs[0], node.inputs[2]), operands)
+            Op::SetShape(shape) => {
+                if !self.is_fresh(node.inputs[0]) {
+                    self.e.constant_barrier(Mem::at(inputs[0].gpr(), 0), self.graph.heap_base + u64::from(shape) * 8);
+                }
+                self.e.store(W32, Mem::at(inputs[0].gpr(), LINK), shape);
             }
+            Op::LoadElement(element) => self.load_element(element, operands),
+            Op::StoreElement(Element::Value) => {
+                let (storage, slot) = (Mem::at(inputs[0].gpr(), -8), element_address(Element::Value, operands));
+                self.store_value((node.inputs[0], storage), slot, (node.inputs[2], inputs[2]), temp.gpr());
+            }
+            Op::StoreElement(element) => self.store_element(element, operands),
             Op::StoreDense => self.store_dense(id, operands),
             Op::CharCode => self.char_code(inputs[0].gpr(), inputs[1].gpr(), result.gpr(), temp.gpr()),
-            Op::Allocate(header) => {
-                self.e.allocate(result.gpr(), temp.gpr(), header, inputs.len() + 1);
+            Op::Allocate(header, site) => {
+                self.e.allocate(result.gpr(), temp.gpr(), header, inputs.len() + 1, site);
                 (1..)
                     .zip(inputs)
                     .for_each(|(word, input)| self.e.store(W64, Mem::at(result.gpr(), word * 8), input.operand()));
@@ -287,15 +303,12 @@ impl Generator<'_> {
         }
     }
 
-    fn store_element(&mut self, element: Element, needs_barrier: bool, operands: &Operands<'_>) {
+    fn store_element(&mut self, element: Element, operands: &Operands<'_>) {
         let (address, (width, _), e) = (element_address(element, operands), format(element), &mut self.e);
         match (element, operands.inputs[2]) {
             (Element::BoxedDouble, value) => {
                 e.box_double(operands.temp.gpr(), value.fpr());
                 e.store(W64, address, operands.temp.gpr());
-            }
-            (Element::Value, value) if needs_barrier => {
-                e.store_with_barrier(Mem::at(operands.inputs[0].gpr(), -8), address, value.gpr(), operands.temp.gpr())
             }
             (_, At::Fpr(value)) if width == W32 => e.store_f32(address, value),
             (_, At::Fpr(value)) => e.store_f64(address, value),
@@ -359,6 +372,7 @@ impl Generator<'_> {
             e.mov(W64, abi::RETURN, 0);
             e.jump(leave);
         });
+        self.fresh = None;
         self.e.branch(W64, Cond::Below, FRAME, STACK_LIMIT, serve);
         self.e.bind(done);
     }
