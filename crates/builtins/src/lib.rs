@@ -9,6 +9,7 @@ mod common;
 mod coroutines;
 mod date;
 mod disposable_stack;
+mod environment;
 mod error;
 mod function;
 mod global;
@@ -27,6 +28,7 @@ mod uri;
 mod weak_ref;
 
 pub use date::Date;
+pub use environment::Environment;
 pub use json::parse_json;
 pub use proxy::proxy_parts;
 pub use regexp::{RegExp, RegExpData};

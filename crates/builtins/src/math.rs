@@ -117,8 +117,8 @@ fn pow(cx: &mut Cx, _this: Value, base: Value, exponent: Value) -> JsResult<f64>
 }
 
 #[builtin("random")]
-fn random() -> JsResult<Value> {
-    Ok(Value::double(fastrand::f64()))
+fn random(cx: &mut Cx) -> JsResult<Value> {
+    Ok(Value::double(crate::environment::random(cx)))
 }
 
 /// Every finite double is a whole multiple of two to this power.

@@ -1,4 +1,7 @@
-//! `#[builtin]`, which makes a Rust function callable by scripts, and `#[derive(Trace)]`.
+//! `#[builtin]`, which makes a Rust function callable by scripts, and `#[derive(Trace)]`; and their
+//! counterparts in the public API.
+
+mod class;
 
 use proc_macro::TokenStream;
 use quote::{format_ident, quote};
@@ -91,7 +94,6 @@ pub fn builtin(options: TokenStream, function: TokenStream) -> TokenStream {
 pub fn derive_trace(item: TokenStream) -> TokenStream {
     let ItemStruct { ident, generics, fields, .. } = parse_macro_input!(item);
     let (parameters, arguments, bounds) = generics.split_for_impl();
-    let is_traced = |field: &Field| !field.attrs.iter().any(|attribute| attribute.path().is_ident("trace"));
     let members = fields.members().zip(&fields).filter(|(_, field)| is_traced(field)).map(|(member, _)| member);
     let types = fields.iter().filter(|field| is_traced(field)).map(|field| &field.ty);
     quote! {
@@ -104,4 +106,23 @@ pub fn derive_trace(item: TokenStream) -> TokenStream {
         }
     }
     .into()
+}
+
+fn is_traced(field: &Field) -> bool {
+    !field.attrs.iter().any(|attribute| attribute.path().is_ident("trace"))
+}
+
+/// Each function and constant of the `impl` block becomes a member.
+#[proc_macro_attribute]
+pub fn class(arguments: TokenStream, block: TokenStream) -> TokenStream {
+    let mut options = class::ClassOptions::default();
+    let parser = syn::meta::parser(|option| options.parse(option));
+    parse_macro_input!(arguments with parser);
+    class::class(options, parse_macro_input!(block)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Traces each field of a struct or enum, except those marked `#[trace(skip)]`.
+#[proc_macro_derive(HostTrace, attributes(trace))]
+pub fn derive_host_trace(item: TokenStream) -> TokenStream {
+    class::trace(parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error).into()
 }

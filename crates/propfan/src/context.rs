@@ -4,6 +4,8 @@ use propfan_heap::Collection;
 use propfan_vm::{self as vm, Cx, JsResult, JsString, State};
 
 use crate::error::contain;
+use crate::grants::timers::Timers;
+use crate::handles::Table;
 use crate::watchdog::Watchdog;
 use crate::{Error, Interrupter, Result, Value};
 
@@ -20,17 +22,27 @@ pub(crate) struct Entries {
     depth: usize,
     /// The message of the panic that is stopping the script.
     pub panic: Option<String>,
-    pub watchdog: Option<Watchdog>,
+    watchdog: Option<Watchdog>,
+    /// What replaces it when the running call ends.
+    next_watchdog: Option<Option<Watchdog>>,
+    /// They are here so that a call finds all that it needs with one look-up.
+    pub handles: Table,
 }
 
-impl State for Entries {}
+impl State for Entries {
+    fn trace(&self, tracer: &mut vm::Tracer<'_>) {
+        self.handles.trace(tracer);
+    }
+}
 
 impl Entries {
+    #[inline]
     fn enter(&mut self) {
         self.watchdog.iter().filter(|_| self.depth == 0).for_each(Watchdog::arm);
         self.depth += 1;
     }
 
+    #[inline]
     fn leave(cx: &mut Cx) {
         let entries = cx.state::<Entries>();
         entries.depth -= 1;
@@ -39,13 +51,26 @@ impl Entries {
         }
         entries.panic = None;
         // A deadline that passed as the call ended must not be left to stop the next one.
-        if entries.watchdog.as_ref().is_some_and(Watchdog::disarm) {
+        let has_expired = entries.watchdog.as_ref().is_some_and(Watchdog::disarm);
+        if entries.next_watchdog.is_some() {
+            entries.watchdog = entries.next_watchdog.take().flatten();
+        }
+        if has_expired {
             let _ = cx.poll();
         }
-        // A stopped script's jobs would take it up again in the next call. Now each fails at its first check.
-        while cx.termination().is_some() && cx.has_jobs() {
+        if cx.termination().is_some() {
+            Entries::abandon_work(cx);
+        }
+    }
+
+    /// A stopped script's jobs and timers would take it up again in a later call.
+    #[cold]
+    fn abandon_work(cx: &mut Cx) {
+        // Each fails at its first check.
+        while cx.has_jobs() {
             let _ = cx.run_next_job();
         }
+        Timers::cancel_all(cx);
     }
 }
 
@@ -64,6 +89,7 @@ impl Context {
         unsafe { &*(std::ptr::slice_from_raw_parts(std::ptr::from_ref(cx).cast::<()>(), 0) as *const Context) }
     }
 
+    #[inline]
     pub(crate) fn of_mut(cx: &mut Cx) -> &mut Context {
         // SAFETY: as in `of`.
         unsafe { &mut *(std::ptr::slice_from_raw_parts_mut(std::ptr::from_mut(cx).cast::<()>(), 0) as *mut Context) }
@@ -138,6 +164,13 @@ impl Context {
     /// A handle that stops this runtime's script from any thread.
     pub fn interrupter(&self) -> Interrupter {
         Interrupter(self.cx.interrupter())
+    }
+
+    /// Changes [`Builder::time_limit`](crate::Builder::time_limit), from the next call into the runtime on.
+    pub fn set_time_limit(&mut self, limit: Option<std::time::Duration>) {
+        let watchdog = limit.map(|limit| Watchdog::new(limit, self.cx.interrupter()));
+        let entries = self.cx.state::<Entries>();
+        if entries.depth == 0 { entries.watchdog = watchdog } else { entries.next_watchdog = Some(watchdog) }
     }
 
     /// Collects the whole heap now.

@@ -14,13 +14,17 @@ pub trait FromJs: Sized {
     fn from_js(js: &mut Context, value: Value) -> Result<Self>;
 }
 
-/// A tuple of arguments.
+/// A tuple of up to eight arguments.
 pub trait Arguments {
+    /// An array of as many values.
+    type Values: AsRef<[Value]>;
+
     /// Converts each argument, in order.
-    fn into_values(self, js: &mut Context) -> Result<Vec<Value>>;
+    fn into_values(self, js: &mut Context) -> Result<Self::Values>;
 }
 
-fn mismatch(js: &mut Context, expected: &str, value: &Value) -> Error {
+#[cold]
+pub(crate) fn mismatch(js: &mut Context, expected: &str, value: &Value) -> Error {
     match js.run(|cx| Ok(value.raw(cx)?.describe(cx))) {
         Ok(found) => js.error(ErrorClass::TypeError, format_args!("Expected {expected}, got {found}")),
         Err(error) => error,
@@ -30,6 +34,7 @@ fn mismatch(js: &mut Context, expected: &str, value: &Value) -> Error {
 macro_rules! into_js {
     ($($type:ty: |$js:pat_param, $value:pat_param| $result:expr,)*) => {$(
         impl IntoJs for $type {
+            #[inline]
             fn into_js(self, $js: &mut Context) -> Result<Value> {
                 let $value = self;
                 $result
@@ -42,6 +47,9 @@ into_js! {
     (): |_, ()| Ok(Value::UNDEFINED),
     bool: |_, boolean| Ok(boolean.into()),
     f64: |_, number| Ok(number.into()),
+    f32: |_, number| Ok(f64::from(number).into()),
+    &String: |js, text| js.string(text),
+    &Function: |_, function| Ok(function.0.clone()),
     &str: |js, text| js.string(text),
     String: |js, text| js.string(&text),
     Value: |_, value| Ok(value),
@@ -53,6 +61,7 @@ into_js! {
 macro_rules! from_js {
     ($($type:ty: $expected:expr, |$js:pat_param, $value:pat_param| $found:expr,)*) => {$(
         impl FromJs for $type {
+            #[inline]
             fn from_js(js: &mut Context, value: Value) -> Result<Self> {
                 let found = { let ($js, $value) = (&mut *js, &value); $found };
                 found.ok_or_else(|| mismatch(js, $expected, &value))
@@ -64,16 +73,25 @@ macro_rules! from_js {
 from_js! {
     bool: "a boolean", |_, value| value.as_boolean(),
     f64: "a number", |_, value| value.as_number(),
+    f32: "a number", |_, value| value.as_number().map(|number| number as f32),
     String: "a string", |js, value| value.is_string().then(|| value.to_string(js)).transpose()?,
     Promise: "a promise", |js, value| value.as_promise(js)?,
     Function: "a function", |_, value| value.is_function().then(|| Function(value.clone())),
 }
 
+#[inline]
+pub(crate) fn exact_integer(number: f64) -> Option<i128> {
+    // Neither rounding nor 128 bits has an instruction on every processor.
+    let small = number as i32;
+    if f64::from(small) == number { Some(small.into()) } else { (number.fract() == 0.0).then_some(number as i128) }
+}
+
 macro_rules! integers {
     ($($type:ty)*) => {$(
         impl IntoJs for $type {
+            #[inline]
             fn into_js(self, js: &mut Context) -> Result<Value> {
-                if self as f64 as i128 == self as i128 {
+                if size_of::<Self>() <= 4 || self as f64 as i128 == self as i128 {
                     return Ok((self as f64).into());
                 }
                 Err(js.error(ErrorClass::RangeError, format_args!("{self} is too large for a number")))
@@ -82,7 +100,7 @@ macro_rules! integers {
 
         from_js! {
             $type: concat!("an integer that fits ", stringify!($type)), |_, value| {
-                value.as_number().filter(|number| number.fract() == 0.0).and_then(|number| (number as i128).try_into().ok())
+                value.as_number().and_then(exact_integer).and_then(|integer| integer.try_into().ok())
             },
         }
     )*};
@@ -142,19 +160,16 @@ impl<T: FromJs> FromJs for Vec<T> {
     }
 }
 
-impl Arguments for () {
-    fn into_values(self, _: &mut Context) -> Result<Vec<Value>> {
-        Ok(Vec::new())
-    }
-}
-
 macro_rules! tuples {
-    ($(($($type:ident $index:tt)*))*) => {$(
+    ($($length:literal($($type:ident $name:ident $index:tt)*))*) => {$(
         impl<$($type: IntoJs),*> Arguments for ($($type,)*) {
-            fn into_values(self, js: &mut Context) -> Result<Vec<Value>> {
-                Ok(vec![$(self.$index.into_js(js)?),*])
+            type Values = [Value; $length];
+
+            #[inline]
+            fn into_values(self, _js: &mut Context) -> Result<Self::Values> {
+                Ok([$(self.$index.into_js(_js)?),*])
             }
         }
     )*};
 }
-tuples! { (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) }
+crate::function::for_each_arity!(tuples);

@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
+use propfan_bytecode::{CompileError, Source};
 use propfan_vm::{self as vm, Cx, Intrinsic, JsResult, PropertyKey, SourceSite, StackTrace, Termination, Throw, key};
 
 use crate::context::Entries;
@@ -76,25 +78,27 @@ impl Location {
 }
 
 /// A failure. The runtime goes on working after any of them. It displays as a line such as `TypeError: message`.
+///
+/// ```
+/// let error = propfan::Runtime::new().eval::<()>("\nnull.name").unwrap_err();
+/// assert_eq!(error.kind(), propfan::ErrorKind::Thrown);
+/// assert_eq!(error.location().map(|place| place.line), Some(2));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Error(Box<Failure>);
 
 #[derive(Clone, Debug)]
 enum Failure {
-    Thrown {
-        value: Value,
-        summary: String,
-        site: Option<SourceSite>,
-        stack: Vec<SourceSite>,
-    },
+    Thrown { value: Value, summary: String, site: Option<SourceSite>, stack: Vec<SourceSite> },
     Unthrown(ErrorClass, String),
     Panicked(String),
-    #[cfg(feature = "async")]
+    Invalid(Arc<Source>, Arc<CompileError>),
     Stalled,
     Stopped(Termination),
 }
 
 /// Runs the host's code. A panic goes no further, and stops the script.
+#[inline]
 pub(crate) fn contain<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> T) -> JsResult<T> {
     catch_unwind(AssertUnwindSafe(|| work(cx))).map_err(|payload| {
         let message = payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref().map(String::as_str));
@@ -103,6 +107,7 @@ pub(crate) fn contain<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> T) -> JsResu
 }
 
 /// Runs the host's code for a script, and throws its error.
+#[inline]
 pub(crate) fn call_out<T>(cx: &mut Cx, work: impl FnOnce(&mut Context) -> Result<T>) -> JsResult<T> {
     let result = contain(cx, |cx| work(Context::of_mut(cx)))?.map_err(|error| error.throw(cx))?;
     // The script stops even if the host has dropped the error that said so.
@@ -120,7 +125,10 @@ impl Error {
         Error(Box::new(Failure::Unthrown(class, message.to_string())))
     }
 
-    #[cfg(feature = "async")]
+    pub(crate) fn invalid_source(source: Arc<Source>, error: CompileError) -> Error {
+        Error(Box::new(Failure::Invalid(source, Arc::new(error))))
+    }
+
     pub(crate) fn stalled() -> Error {
         Error(Box::new(Failure::Stalled))
     }
@@ -155,11 +163,11 @@ impl Error {
             Failure::Thrown { value, .. } => value.raw(cx).map_or_else(|throw| throw, |value| cx.throw(value)),
             Failure::Stopped(reason) => cx.terminate(reason),
             Failure::Unthrown(class, message) => class.throw(cx, &message),
+            Failure::Invalid(source, error) => cx.compile_error(&source, &error),
             Failure::Panicked(message) => {
                 cx.state::<Entries>().panic = Some(message);
                 cx.terminate(Termination::Interrupted)
             }
-            #[cfg(feature = "async")]
             Failure::Stalled => ErrorClass::Error.throw(cx, &self.to_string()),
         }
     }
@@ -167,9 +175,8 @@ impl Error {
     /// Whether something was thrown, or else what stopped the script.
     pub fn kind(&self) -> ErrorKind {
         match *self.0 {
-            Failure::Thrown { .. } | Failure::Unthrown(..) => ErrorKind::Thrown,
+            Failure::Thrown { .. } | Failure::Unthrown(..) | Failure::Invalid(..) => ErrorKind::Thrown,
             Failure::Panicked(_) => ErrorKind::Panicked,
-            #[cfg(feature = "async")]
             Failure::Stalled => ErrorKind::Stalled,
             Failure::Stopped(Termination::TimedOut) => ErrorKind::TimedOut,
             Failure::Stopped(Termination::OutOfMemory) => ErrorKind::OutOfMemory,
@@ -184,7 +191,13 @@ impl Error {
 
     /// Where it was thrown, or where the source is wrong.
     pub fn location(&self) -> Option<Location> {
-        if let Failure::Thrown { site, .. } = &*self.0 { site.as_ref().map(Location::new) } else { None }
+        match &*self.0 {
+            Failure::Thrown { site, .. } => site.as_ref().map(Location::new),
+            Failure::Invalid(source, error) => {
+                Some(Location::new(&SourceSite { source: source.clone(), offset: error.position }))
+            }
+            _ => None,
+        }
     }
 
     /// The calls in which the thrown error object was made, innermost first.
@@ -225,8 +238,8 @@ impl Display for Error {
         f.write_str(match &*self.0 {
             Failure::Thrown { summary, .. } => summary,
             Failure::Unthrown(class, message) => return write!(f, "{class:?}: {message}"),
+            Failure::Invalid(_, error) => return write!(f, "SyntaxError: {}", error.message),
             Failure::Panicked(message) => return write!(f, "the host panicked: {message}"),
-            #[cfg(feature = "async")]
             Failure::Stalled => "the promise can never settle: no job or future is left to run",
             Failure::Stopped(Termination::TimedOut) => "the script ran past its time limit",
             Failure::Stopped(Termination::OutOfMemory) => "out of memory: the script passed its heap limit",

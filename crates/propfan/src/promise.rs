@@ -1,8 +1,11 @@
 //! Promises and the job queue.
 
+use std::sync::Arc;
+
 use propfan_vm::{self as vm, Cx, Internal, JsResult, PromiseData};
 
-use crate::{Context, Function, Result, Value};
+use crate::error::call_out;
+use crate::{Context, Error, Function, Result, Value};
 
 /// A value that is known to be a promise.
 #[derive(Clone, Debug)]
@@ -35,6 +38,15 @@ impl Promise {
         })
     }
 
+    /// Its value, if it has one yet.
+    pub(crate) fn outcome(&self, js: &mut Context) -> Result<Option<Value>> {
+        match self.state(js)? {
+            PromiseState::Fulfilled(value) => Ok(Some(value)),
+            PromiseState::Rejected(reason) => Err(js.throw(&reason)),
+            PromiseState::Pending => Ok(None),
+        }
+    }
+
     /// Whether anything has ever waited for it.
     pub fn is_handled(&self, js: &mut Context) -> Result<bool> {
         js.run(|cx| self.raw(cx).map(vm::Promise::is_handled))
@@ -53,10 +65,35 @@ impl Value {
     }
 }
 
+type Hook = dyn Fn(&mut Context, Error) -> Result<()> + Send + Sync;
+
+#[derive(Default)]
+struct RejectionHook(Option<Arc<Hook>>);
+
 impl Context {
+    /// Has `hook` called for each rejection that has no handler when the promise jobs run out. The call that ran the
+    /// jobs fails with the hook's error, so `|_, error| Err(error)` makes every such rejection a failure.
+    ///
+    /// A promise that [`Context::eval`] returns to the host counts as handled.
+    pub fn on_unhandled_rejection(&mut self, hook: impl Fn(&mut Context, Error) -> Result<()> + Send + Sync + 'static) {
+        self.data::<RejectionHook>().0 = Some(Arc::new(hook));
+    }
+
+    pub(crate) fn report_rejections(&mut self, returned: Option<&Value>) -> Result<()> {
+        let Some(hook) = self.data::<RejectionHook>().0.clone() else { return Ok(()) };
+        if let Some(promise) = returned.map_or(Ok(None), |value| value.as_promise(self))? {
+            promise.mark_handled(self)?;
+        }
+        while let Some(promise) = self.take_unhandled_rejection() {
+            let Err(error) = promise.outcome(self) else { continue };
+            self.run(|cx| call_out(cx, |js| hook(js, error)).and_then(|()| propfan_builtins::run_jobs(cx)))?;
+        }
+        Ok(())
+    }
+
     /// Runs promise jobs until there are none, or one throws.
     pub fn run_jobs(&mut self) -> Result<()> {
-        self.run(propfan_builtins::run_jobs)
+        self.as_one_call(|js| js.run(propfan_builtins::run_jobs).and_then(|()| js.report_rejections(None)))
     }
 
     /// While an `Atomics.waitAsync` has a timeout to come: how soon to call [`Context::run_jobs`] again.

@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 use std::ops::{Deref, DerefMut};
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use propfan_vm::{self as vm, Cx, Options, Termination};
+use propfan_builtins::Environment;
+use propfan_vm::{self as vm, Cx, JsResult, Options, State, Termination};
 
-use crate::context::{Context, Entries};
-use crate::error::ignore_panic;
-use crate::watchdog::Watchdog;
+use crate::context::Context;
+use crate::error::{contain, ignore_panic};
 use crate::{Tier, Traces, machine};
 
 /// A heap and the scripts that run in it. It is used through the [`Context`] that it dereferences to, and may move
@@ -49,12 +50,40 @@ impl DerefMut for Runtime {
 
 type TraceSink = Box<dyn FnMut(&dyn Display) + Send>;
 
+#[derive(Default)]
+struct Clock(Option<Box<dyn FnMut() -> SystemTime + Send>>);
+
+impl State for Clock {}
+
+fn read_clock(cx: &mut Cx) -> JsResult<f64> {
+    let time = contain(cx, |cx| cx.state::<Clock>().0.as_mut().map_or_else(SystemTime::now, |clock| clock()))?;
+    Ok(match time.duration_since(UNIX_EPOCH) {
+        Ok(since) => since.as_millis() as f64,
+        Err(before) => -(before.duration().as_nanos().div_ceil(1_000_000) as f64),
+    })
+}
+
 /// The settings of a new [`Runtime`].
+///
+/// ```
+/// # use std::time::{Duration, UNIX_EPOCH};
+/// let mut js = propfan::Runtime::builder()
+///     .memory_limit(16 << 20)
+///     .time_limit(Duration::from_secs(5))
+///     .clock(|| UNIX_EPOCH)
+///     .time_zone("EST5")
+///     .build();
+/// assert_eq!(js.eval::<u8>("new Date().getHours()")?, 19);
+/// # Ok::<(), propfan::Error>(())
+/// ```
 #[derive(Default)]
 #[must_use]
 pub struct Builder {
     memory_limit: Option<usize>,
     time_limit: Option<Duration>,
+    clock: Clock,
+    time_zone: Option<String>,
+    random_seed: Option<u64>,
     max_tier: Option<Tier>,
     jitless: bool,
     never_block: bool,
@@ -72,6 +101,22 @@ impl Builder {
     /// Stops each call into the runtime that takes longer. By default there is no limit.
     pub fn time_limit(self, limit: Duration) -> Builder {
         Builder { time_limit: Some(limit), ..self }
+    }
+
+    /// Where `Date` gets the time. Time limits and timers keep to real time.
+    pub fn clock(self, clock: impl FnMut() -> SystemTime + Send + 'static) -> Builder {
+        Builder { clock: Clock(Some(Box::new(clock))), ..self }
+    }
+
+    /// The local time zone: a name from the system's database, such as `Europe/Paris`, or a POSIX rule, such as `EST5`.
+    /// The default is the machine's.
+    pub fn time_zone(self, name: impl Into<String>) -> Builder {
+        Builder { time_zone: Some(name.into()), ..self }
+    }
+
+    /// Makes `Math.random` give the same numbers in every run.
+    pub fn random_seed(self, seed: u64) -> Builder {
+        Builder { random_seed: Some(seed), ..self }
     }
 
     /// The highest tier that may run a function. The default is the optimizer.
@@ -109,17 +154,18 @@ impl Builder {
     /// # Panics
     /// Where [`Builder::try_build`] fails.
     pub fn build(self) -> Runtime {
-        self.try_build().expect("the system has room for a runtime")
+        self.try_build().unwrap_or_else(|error| panic!("cannot make a runtime: {error}"))
     }
 
-    /// Fails if the system refuses the address space.
+    /// Fails if the system refuses the address space, or the time zone is unknown.
     pub fn try_build(self) -> std::io::Result<Runtime> {
+        static MACHINE_MEMORY: LazyLock<usize> = LazyLock::new(machine::memory);
         let (traces, sink) = self.tracing.unzip();
         let options = Options {
             max_tier: if self.jitless { Tier::Interpreter } else { self.max_tier.unwrap_or(Tier::Optimizer) },
             eager_tier_up: self.eager_tier_up,
             gc_stress: self.gc_stress,
-            memory_limit: self.memory_limit.unwrap_or_else(|| machine::memory() / 2),
+            memory_limit: self.memory_limit.unwrap_or_else(|| *MACHINE_MEMORY / 2),
             traces: traces.unwrap_or_default(),
         };
         let compiler = if self.jitless { None } else { propfan_jit::compiler() };
@@ -127,8 +173,15 @@ impl Builder {
         if let Some(mut sink) = sink {
             cx.set_listener(Box::new(move |event| ignore_panic(|| sink(event))));
         }
-        let watchdog = self.time_limit.map(|limit| Watchdog::new(limit, cx.interrupter()));
-        cx.state::<Entries>().watchdog = watchdog;
+        Context::of_mut(&mut cx).set_time_limit(self.time_limit);
+        let environment = cx.state::<Environment>();
+        let zone = self.time_zone.map_or(Ok(()), |name| environment.set_time_zone(&name));
+        zone.map_err(|error| std::io::Error::new(std::io::ErrorKind::InvalidInput, error))?;
+        self.random_seed.into_iter().for_each(|seed| environment.seed_random(seed));
+        if self.clock.0.is_some() {
+            environment.clock = Some(read_clock);
+            *cx.state() = self.clock;
+        }
         cx.state::<propfan_builtins::binary::NeverBlocks>().0 = self.never_block;
         Ok(Runtime(cx))
     }

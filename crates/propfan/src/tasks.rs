@@ -5,13 +5,19 @@
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{self, Poll};
+use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use propfan_vm::{self as vm, State};
 
+use crate::alarm::Alarm;
 use crate::error::contain;
-use crate::{Call, Context, Error, FromJs, IntoJs, Promise, PromiseState, Result, Value};
+use crate::function::Invocation;
+use crate::{Context, Error, ErrorClass, FromJs, Function, IntoJs, Promise, Result, Value};
+
+/// A script may ask for a delay that no instant can hold.
+const MAX_SLEEP: Duration = Duration::from_secs(3600);
 
 /// Hands a future's output to its promise.
 type Delivery = Box<dyn FnOnce(&mut Context) -> Result<()>>;
@@ -23,20 +29,25 @@ impl State for Tasks {}
 
 /// An `async fn`, or a closure that returns a future, whose parameters are [`FromJs`] and whose output is [`IntoJs`].
 pub trait AsyncHostFunction<Parameters>: Send + 'static {
-    /// Converts the arguments and makes a promise of the future.
-    fn start(&self, js: &mut Context, call: &Call) -> Result<Promise>;
+    #[doc(hidden)]
+    const LENGTH: u32;
+
+    #[doc(hidden)]
+    fn start(&self, call: Invocation<'_>) -> Result<Value>;
 }
 
 macro_rules! async_host_functions {
-    ($($call:tt($($type:ident $index:tt)*))*) => {$(
-        impl<F, R, $($type: FromJs),*> AsyncHostFunction<($($type,)*)> for F
+    ($($length:literal($($type:ident $name:ident $index:tt)*))*) => {$(
+        impl<Host, R, $($type: FromJs),*> AsyncHostFunction<($($type,)*)> for Host
         where
-            F: Fn($($type),*) -> R + Send + 'static,
+            Host: Fn($($type),*) -> R + Send + 'static,
             R: Future<Output: IntoJs> + Send + 'static,
         {
-            fn start(&self, js: &mut Context, $call: &Call) -> Result<Promise> {
-                let future = self($($call.argument::<$type>(js, $index)?),*);
-                Ok(js.promise(future))
+            const LENGTH: u32 = $length;
+
+            fn start(&self, mut call: Invocation<'_>) -> Result<Value> {
+                let future = self($(call.argument::<$type>($index)?),*);
+                Ok(call.context().promise(future).0)
             }
         }
     )*};
@@ -58,19 +69,24 @@ impl Context {
         promise
     }
 
-    /// Makes an `async fn` a global function that returns a promise. An argument of the wrong type throws at once.
+    /// A function of the current realm that returns a promise. An argument of the wrong type throws at once.
+    pub fn async_closure<Parameters, F: AsyncHostFunction<Parameters>>(&mut self, name: &str, function: F) -> Function {
+        Function(self.boxed_function(name, F::LENGTH, Box::new(move |call| function.start(call))))
+    }
+
+    /// Makes an `async fn` a global function, as [`Context::async_closure`] does.
     pub fn set_async_function<Parameters>(
         &mut self,
         name: &str,
         function: impl AsyncHostFunction<Parameters>,
     ) -> Result<()> {
-        let function = self.function(name, move |js, call| Ok(function.start(js, call)?.0));
-        self.global().define(self, name, &function)
+        let function = self.async_closure(name, function);
+        self.global().define(self, name, &function.0)
     }
 }
 
 impl Promise {
-    /// Runs promise jobs and the host's futures until this promise settles. A rejection is an error, and so is
+    /// Runs promise jobs, timers and the host's futures until this promise settles. A rejection is an error, and so is
     /// running out of work first: [`ErrorKind::Stalled`](crate::ErrorKind::Stalled).
     ///
     /// The time limit applies to each poll, not to the waiting between polls. Dropping the future loses nothing.
@@ -88,33 +104,37 @@ impl Promise {
     /// ```
     pub async fn wait<T: FromJs>(&self, js: &mut Context) -> Result<T> {
         self.mark_handled(js)?;
-        let value =
-            poll_fn(|task| js.as_one_call(|js| self.advance(js, task)).transpose().map_or(Poll::Pending, Poll::Ready));
+        let mut alarm = None;
+        let value = poll_fn(|task| {
+            js.as_one_call(|js| self.advance(js, task, &mut alarm)).transpose().map_or(Poll::Pending, Poll::Ready)
+        });
         let value = value.await?;
         T::from_js(js, value)
     }
 
     /// `None` if the task will be woken.
-    fn advance(&self, js: &mut Context, task: &mut task::Context<'_>) -> Result<Option<Value>> {
+    fn advance(
+        &self,
+        js: &mut Context,
+        task: &mut task::Context<'_>,
+        alarm: &mut Option<Alarm>,
+    ) -> Result<Option<Value>> {
+        js.run_turn()?;
         loop {
-            js.run_jobs()?;
-            match self.state(js)? {
-                PromiseState::Fulfilled(value) => return Ok(Some(value)),
-                PromiseState::Rejected(reason) => return Err(js.throw(&reason)),
-                PromiseState::Pending => js.run(vm::Cx::poll)?,
+            if let Some(value) = self.outcome(js)? {
+                return Ok(Some(value));
             }
+            js.run(vm::Cx::poll)?;
             let next = js.run(|cx| contain(cx, |cx| cx.state::<Tasks>().0.poll_next_unpin(task)))?;
-            match (next, js.time_until_jobs()) {
-                (Poll::Ready(Some(deliver)), _) => deliver(js)?,
+            match (next, js.time_until_turn()) {
+                (Poll::Ready(Some(deliver)), _) => deliver(js).and_then(|()| js.run_jobs())?,
                 (Poll::Ready(None), None) => return Err(Error::stalled()),
                 (Poll::Pending, None) => return Ok(None),
-                // No executor's timer can be assumed, and only a timed `Atomics.waitAsync` needs one.
+                // No executor's timer can be assumed.
                 (_, Some(delay)) => {
-                    let waker = task.waker().clone();
-                    std::thread::spawn(move || {
-                        std::thread::sleep(delay);
-                        waker.wake();
-                    });
+                    let (waker, due) = (task.waker().clone(), Instant::now() + delay.min(MAX_SLEEP));
+                    let set = Alarm::set(due, move || waker.wake());
+                    *alarm = Some(set.map_err(|error| Error::new(ErrorClass::Error, error))?);
                     return Ok(None);
                 }
             }

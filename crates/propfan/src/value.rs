@@ -89,7 +89,12 @@ impl Value {
     /// `null`, in any runtime.
     pub const NULL: Value = Value(Repr::Null);
 
+    #[inline]
     pub(crate) fn new(cx: &mut Cx, value: vm::Value) -> Value {
+        value.as_number().map_or_else(|| Value::other_than_number(cx, value), Value::from)
+    }
+
+    fn other_than_number(cx: &mut Cx, value: vm::Value) -> Value {
         if value.is_cell() {
             let kind = match value.as_object() {
                 Some(object) if object.is_callable() => Type::Function,
@@ -103,11 +108,15 @@ impl Value {
         Value(match value.variant() {
             Variant::Null => Repr::Null,
             Variant::Boolean(boolean) => Repr::Boolean(boolean),
-            Variant::Number(number) => Repr::Number(number),
             _ => Repr::Undefined,
         })
     }
 
+    pub(crate) fn handle(&self) -> Option<&Handle> {
+        if let Repr::Cell(_, handle) = &self.0 { Some(handle) } else { None }
+    }
+
+    #[inline]
     pub(crate) fn raw(&self, cx: &mut Cx) -> JsResult<vm::Value> {
         match &self.0 {
             Repr::Undefined => Ok(vm::Value::UNDEFINED),
@@ -130,6 +139,7 @@ impl Value {
     }
 
     /// Its type, which is known without the runtime.
+    #[inline]
     pub fn type_of(&self) -> Type {
         match self.0 {
             Repr::Undefined => Type::Undefined,
@@ -161,11 +171,13 @@ impl Value {
     }
 
     /// The boolean, if it is one.
+    #[inline]
     pub fn as_boolean(&self) -> Option<bool> {
         if let Repr::Boolean(boolean) = self.0 { Some(boolean) } else { None }
     }
 
     /// The number, if it is one.
+    #[inline]
     pub fn as_number(&self) -> Option<f64> {
         if let Repr::Number(number) = self.0 { Some(number) } else { None }
     }
@@ -253,8 +265,14 @@ impl Value {
     /// `value.call(this, ...arguments)`
     pub fn call(&self, js: &mut Context, this: &Value, arguments: &[Value]) -> Result<Value> {
         js.run_for_value(|cx| {
-            let (callee, this, arguments) = (self.raw(cx)?, this.raw(cx)?, Value::raw_list(cx, arguments)?);
-            callee.call(cx, this, arguments.values())
+            let (callee, this, mut few) = (self.raw(cx)?, this.raw(cx)?, [vm::Value::UNDEFINED; 8]);
+            let Some(raw) = few.get_mut(..arguments.len()) else {
+                return Value::raw_list(cx, arguments).and_then(|many| callee.call(cx, this, many.values()));
+            };
+            for (raw, argument) in raw.iter_mut().zip(arguments) {
+                *raw = argument.raw(cx)?;
+            }
+            callee.call(cx, this, raw)
         })
     }
 
@@ -285,12 +303,14 @@ pub(crate) fn enumerable_keys(cx: &mut Cx, object: vm::Object) -> JsResult<List>
 }
 
 impl From<bool> for Value {
+    #[inline]
     fn from(boolean: bool) -> Value {
         Value(Repr::Boolean(boolean))
     }
 }
 
 impl From<f64> for Value {
+    #[inline]
     fn from(number: f64) -> Value {
         Value(Repr::Number(number))
     }

@@ -1,18 +1,17 @@
-//! The thread that enforces a runtime's time limit. It lasts only as long as the runtime is busy.
+//! A runtime's time limit. Each deadline is later than the last, so one alarm serves many calls.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use propfan_vm::{Interrupter, Termination};
 
-/// How often the thread looks whether it is still needed.
-const LINGER: Duration = Duration::from_millis(100);
+use crate::alarm::{Alarm, LINGER};
 
 #[derive(Default)]
 struct Orders {
     deadline: Option<Instant>,
     has_expired: bool,
-    has_thread: bool,
+    alarm: Option<Alarm>,
 }
 
 struct Shared {
@@ -25,21 +24,19 @@ impl Shared {
         self.orders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Each deadline is later than the last, so the thread never needs waking.
-    fn watch(&self) {
-        while let Some(remaining) = self.check() {
-            std::thread::sleep(remaining.min(LINGER));
+    fn check(self: &Arc<Self>, orders: &mut Orders, now: Instant) {
+        orders.alarm = None;
+        let Some(deadline) = orders.deadline else { return };
+        if deadline > now {
+            let shared = Arc::downgrade(self);
+            let ring = move || shared.upgrade().iter().for_each(|it| it.check(&mut it.orders(), Instant::now()));
+            orders.alarm = Alarm::set(deadline.min(now + LINGER), ring).ok();
         }
-    }
-
-    fn check(&self) -> Option<Duration> {
-        let (mut orders, now) = (self.orders(), Instant::now());
-        if orders.deadline.take_if(|deadline| *deadline <= now).is_some() {
-            orders.has_expired = true;
-            self.interrupter.terminate(Termination::TimedOut);
+        // Where the system has no room for a thread, a script must not run unwatched.
+        if orders.alarm.is_none() {
+            (orders.deadline, orders.has_expired) = (None, true);
+            self.interrupter.terminate(if deadline > now { Termination::OutOfMemory } else { Termination::TimedOut });
         }
-        orders.has_thread = orders.deadline.is_some();
-        orders.deadline.map(|deadline| deadline - now)
     }
 }
 
@@ -54,16 +51,10 @@ impl Watchdog {
     }
 
     pub fn arm(&self) {
-        let mut orders = self.shared.orders();
-        orders.deadline = Instant::now().checked_add(self.limit);
-        if !orders.has_thread {
-            let (shared, thread) = (self.shared.clone(), std::thread::Builder::new().name("propfan watchdog".into()));
-            orders.has_thread = thread.spawn(move || shared.watch()).is_ok();
-        }
-        // The system has no room for a thread, and a script must not run unwatched.
-        if !orders.has_thread {
-            orders.has_expired = true;
-            self.shared.interrupter.terminate(Termination::OutOfMemory);
+        let (mut orders, now) = (self.shared.orders(), Instant::now());
+        orders.deadline = now.checked_add(self.limit);
+        if orders.alarm.is_none() {
+            self.shared.check(&mut orders, now);
         }
     }
 

@@ -114,6 +114,12 @@ pub struct Cx {
 // SAFETY: a context owns everything that it points to and shares nothing mutable, and `enter` finds the stack anew.
 unsafe impl Send for Cx {}
 
+/// The lowest address that recursion on this thread may reach.
+#[inline]
+pub fn native_stack_limit() -> usize {
+    propfan_heap::native_stack_bounds().start + NATIVE_MARGIN
+}
+
 extern "C" fn call_directly(cx: &mut Cx, frame: Frame, entry: Entry) -> JsResult<Value> {
     entry(cx, frame)
 }
@@ -178,7 +184,7 @@ impl Cx {
         if self.native_base != 0 {
             return work(self);
         }
-        self.native_limit = propfan_heap::native_stack_bounds().start + NATIVE_MARGIN;
+        self.native_limit = native_stack_limit();
         self.native_base = propfan_heap::native_stack_pointer() & !7;
         let result = below(self, work);
         self.native_base = 0;

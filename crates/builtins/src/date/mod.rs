@@ -5,6 +5,7 @@ mod format;
 mod parse;
 mod zone;
 
+use crate::environment::current_time;
 use calendar::{DAY, HOUR, MILLISECOND, MINUTE, MONTH, MS_PER_MINUTE, Parts, SECOND, WEEKDAY, YEAR, clip};
 use propfan_macros::{Trace, builtin};
 use propfan_vm::{
@@ -118,10 +119,10 @@ impl Date {
         (!self.time().is_nan()).then(|| self.time() as i64)
     }
 
-    fn parts(&self, is_local: bool) -> Option<Parts> {
+    fn parts(&self, cx: &mut Cx, is_local: bool) -> Option<Parts> {
         let time = self.instant()?;
         if is_local && self.local.get().is_none() {
-            self.local.set(Some(calendar::split(time + zone::offset_at(time))));
+            self.local.set(Some(calendar::split(time + zone::offset_at(cx, time))));
         }
         if is_local { self.local.get() } else { Some(calendar::split(time)) }
     }
@@ -133,22 +134,18 @@ impl Date {
     }
 
     /// Takes the time that `old` stands for once `new` has replaced its parts from `first` on.
-    fn replace_parts(&self, old: Option<Parts>, first: usize, new: &[f64], is_local: bool) -> f64 {
+    fn replace_parts(&self, cx: &mut Cx, old: Option<Parts>, first: usize, new: &[f64], is_local: bool) -> f64 {
         let Some(old) = old.or_else(|| (first == YEAR).then(|| calendar::split(0))) else { return f64::NAN };
         let mut parts = std::array::from_fn(|part| old[part].into());
         parts[first..first + new.len()].copy_from_slice(new);
         let time = calendar::join(parts);
-        self.set(if is_local { zone::local_to_utc(time) } else { time })
+        self.set(if is_local { zone::local_to_utc(cx, time) } else { time })
     }
 }
 
 #[inline]
 fn this_date(cx: &mut Cx, this: Value) -> JsResult<Gc<Internal<Date>>> {
     this.cast().ok_or_else(|| cx.type_error("this is not a Date object."))
-}
-
-fn current_time() -> f64 {
-    jiff::Timestamp::now().as_millisecond() as f64
 }
 
 /// <https://tc39.es/ecma262/#sec-makefullyear>
@@ -171,7 +168,7 @@ fn time_from_value(cx: &mut Cx, value: Value) -> JsResult<f64> {
     }
     let primitive = value.to_primitive(cx, Preferred::Default)?;
     match primitive.as_string() {
-        Some(text) => Ok(parse::parse(text.chars(cx))),
+        Some(text) => Ok(parse::parse(cx, text)),
         None => primitive.to_number(cx),
     }
 }
@@ -180,25 +177,26 @@ fn time_from_value(cx: &mut Cx, value: Value) -> JsResult<f64> {
 #[builtin("Date", length = 7, constructor)]
 fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
     if args.new_target().is_none() {
-        return Ok(JsString::from_utf8(cx, &format::date_and_time(current_time() as i64)).into());
+        let text = current_time(cx).map(|time| format::date_and_time(cx, clip(time) as i64))?;
+        return Ok(JsString::from_utf8(cx, &text).into());
     }
     let time = match args.all() {
-        [] => current_time(),
+        [] => current_time(cx)?,
         &[value] => time_from_value(cx, value)?,
-        parts => zone::local_to_utc(time_from_arguments(cx, parts)?),
+        parts => time_from_arguments(cx, parts).map(|time| zone::local_to_utc(cx, time))?,
     };
     let shape = cx.shape_from_constructor(args.new_target(), Intrinsic::DatePrototype, Kind::Internal)?;
     Ok(Internal::with_shape(cx, shape, Date::new(time)).into())
 }
 
 #[builtin("now")]
-fn now(_cx: &mut Cx, _this: Value) -> JsResult<f64> {
-    Ok(current_time())
+fn now(cx: &mut Cx, _this: Value) -> JsResult<f64> {
+    current_time(cx)
 }
 
 #[builtin("parse", length = 1)]
 fn parse(cx: &mut Cx, _this: Value, text: Value) -> JsResult<f64> {
-    Ok(parse::parse(text.to_js_string(cx)?.chars(cx)))
+    text.to_js_string(cx).map(|text| parse::parse(cx, text))
 }
 
 #[builtin("UTC", length = 7)]
@@ -208,7 +206,7 @@ fn from_utc(cx: &mut Cx, _this: Value, parts: &[Value]) -> JsResult<f64> {
 
 const fn getter<const PART: usize, const IS_LOCAL: bool>(name: &'static str) -> NativeSpec {
     extern "C" fn get<const PART: usize, const IS_LOCAL: bool>(cx: &mut Cx, args: Args) -> JsResult<Value> {
-        Ok(this_date(cx, args.this())?.parts(IS_LOCAL).map_or(Value::NAN, |parts| parts[PART].into()))
+        Ok(this_date(cx, args.this())?.parts(cx, IS_LOCAL).map_or(Value::NAN, |parts| parts[PART].into()))
     }
     NativeSpec { name, length: 0, is_constructor: false, inline: None, entry: get::<PART, IS_LOCAL> }
 }
@@ -233,12 +231,12 @@ const fn setter<const PART: usize, const IS_LOCAL: bool>(name: &'static str) -> 
 
 fn set_parts(cx: &mut Cx, args: Args, first: usize, is_local: bool) -> JsResult<f64> {
     let date = this_date(cx, args.this())?;
-    let (old, mut new) = (date.parts(is_local), [0.0; 4]);
+    let (old, mut new) = (date.parts(cx, is_local), [0.0; 4]);
     let new = &mut new[..args.all().len().clamp(1, settable_parts(first))];
     for (index, part) in new.iter_mut().enumerate() {
         *part = args.get(index).to_number(cx)?;
     }
-    Ok(date.replace_parts(old, first, new, is_local))
+    Ok(date.replace_parts(cx, old, first, new, is_local))
 }
 
 #[builtin("getTime")]
@@ -255,22 +253,23 @@ fn set_time(cx: &mut Cx, this: Value, time: Value) -> JsResult<f64> {
 
 #[builtin("getYear")]
 fn get_year(cx: &mut Cx, this: Value) -> JsResult<Value> {
-    Ok(this_date(cx, this)?.parts(LOCAL).map_or(Value::NAN, |parts| (parts[YEAR] - 1900).into()))
+    Ok(this_date(cx, this)?.parts(cx, LOCAL).map_or(Value::NAN, |parts| (parts[YEAR] - 1900).into()))
 }
 
 #[builtin("setYear", length = 1)]
 fn set_year(cx: &mut Cx, this: Value, year: Value) -> JsResult<f64> {
     let date = this_date(cx, this)?;
-    Ok(date.replace_parts(date.parts(LOCAL), YEAR, &[full_year(year.to_number(cx)?)], LOCAL))
+    let (old, year) = (date.parts(cx, LOCAL), full_year(year.to_number(cx)?));
+    Ok(date.replace_parts(cx, old, YEAR, &[year], LOCAL))
 }
 
 #[builtin("getTimezoneOffset")]
 fn get_timezone_offset(cx: &mut Cx, this: Value) -> JsResult<f64> {
-    Ok(this_date(cx, this)?.instant().map_or(f64::NAN, |time| -zone::offset_at(time) as f64 / MS_PER_MINUTE as f64))
+    Ok(this_date(cx, this)?.instant().map_or(f64::NAN, |time| -zone::offset_at(cx, time) as f64 / MS_PER_MINUTE as f64))
 }
 
-fn describe(cx: &mut Cx, this: Value, format: fn(i64) -> String) -> JsResult<JsString> {
-    let text = this_date(cx, this)?.instant().map(format);
+fn describe(cx: &mut Cx, this: Value, format: fn(&mut Cx, i64) -> String) -> JsResult<JsString> {
+    let text = this_date(cx, this)?.instant().map(|time| format(cx, time));
     Ok(JsString::from_utf8(cx, text.as_deref().unwrap_or("Invalid Date")))
 }
 
@@ -291,7 +290,7 @@ fn to_time_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
 
 #[builtin("toUTCString")]
 fn to_utc_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
-    describe(cx, this, format::utc)
+    describe(cx, this, |_, time| format::utc(time))
 }
 
 #[builtin("toLocaleString")]

@@ -2,7 +2,7 @@
 
 use super::calendar::{self, MONTHS};
 use super::zone;
-use propfan_vm::{Chars, number};
+use propfan_vm::{Cx, JsString, number};
 
 const ZONES: [(&str, i32); 12] = [
     ("ut", 0),
@@ -19,13 +19,13 @@ const ZONES: [(&str, i32); 12] = [
     ("pst", -8),
 ];
 
-pub fn parse(chars: Chars<'_>) -> f64 {
+pub fn parse(cx: &mut Cx, text: JsString) -> f64 {
     let narrow =
         |unit| if number::is_space(unit) { b' ' } else { u8::try_from(unit).unwrap_or(u8::MAX).to_ascii_lowercase() };
-    let text: Vec<u8> = chars.units().map(narrow).collect();
+    let text: Vec<u8> = text.chars(cx).units().map(narrow).collect();
     let stamp =
         if text.starts_with(b"-000000") { None } else { standard(Reader(&text)).or_else(|| loose(Reader(&text))) };
-    stamp.and_then(Stamp::time_value).unwrap_or(f64::NAN)
+    stamp.and_then(|stamp| stamp.time_value(cx)).unwrap_or(f64::NAN)
 }
 
 struct Stamp {
@@ -37,13 +37,13 @@ struct Stamp {
 }
 
 impl Stamp {
-    fn time_value(self) -> Option<f64> {
+    fn time_value(self, cx: &mut Cx) -> Option<f64> {
         let ([year, month, day], [hour, minute, second, ms]) = (self.date, self.clock);
         let is_clock = (hour < 24 && minute < 60 && second < 60) || self.clock == [24, 0, 0, 0];
         (is_clock && (1..=12).contains(&month) && is_day(day)).then_some(())?;
         let time = calendar::join([year, month - 1, day, hour, minute, second, ms].map(f64::from));
         Some(calendar::clip(
-            self.offset.map_or_else(|| zone::local_to_utc(time), |offset| time - f64::from(offset) * 6e4),
+            self.offset.map_or_else(|| zone::local_to_utc(cx, time), |offset| time - f64::from(offset) * 6e4),
         ))
     }
 }

@@ -8,10 +8,12 @@ use propfan_vm::{Cx, List, Object, PropertyKey, Value};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Unexpected, Visitor};
 
 use super::{Copied, Fault, attempt};
+use crate::convert::exact_integer;
 use crate::value::enumerable_keys;
 
 /// Their contents are not properties, so they would pass for empty objects.
-const OPAQUE_CLASSES: [&str; 7] = ["Map", "Set", "WeakMap", "WeakSet", "Date", "RegExp", "Promise"];
+const OPAQUE_CLASSES: [&str; 8] =
+    ["Map", "Set", "WeakMap", "WeakSet", "Date", "RegExp", "Promise", crate::class::HOST_CLASS];
 
 pub fn read<T: DeserializeOwned>(cx: &mut Cx, value: Value) -> Copied<T> {
     T::deserialize(&mut Reader::new(cx, value)?)
@@ -97,8 +99,10 @@ impl<'de> Deserializer<'de> for &mut Reader<'_> {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Copied<V::Value> {
         let value = self.value;
         if let Some(number) = value.as_number() {
-            let is_integer = number.fract() == 0.0 && (i64::MIN as f64..u64::MAX as f64).contains(&number);
-            return if is_integer { visit_integer(number as i128, visitor) } else { visitor.visit_f64(number) };
+            return match exact_integer(number).filter(|integer| (i64::MIN.into()..=u64::MAX.into()).contains(integer)) {
+                Some(integer) => visit_integer(integer, visitor),
+                None => visitor.visit_f64(number),
+            };
         }
         let refused = match value.as_object() {
             None if value.is_nullish() => return visitor.visit_unit(),

@@ -1,7 +1,10 @@
 //! The public API, as an embedder uses it.
 
+mod classes;
 #[cfg(feature = "serde")]
 mod data;
+mod grants;
+mod modules;
 mod safety;
 #[cfg(feature = "async")]
 mod tasks;

@@ -16,7 +16,7 @@ impl Wake for Unpark {
     }
 }
 
-fn block_on<T>(future: impl Future<Output = T> + Send) -> T {
+pub fn block_on<T>(future: impl Future<Output = T> + Send) -> T {
     let (mut future, waker) = (std::pin::pin!(future), Arc::new(Unpark(thread::current())).into());
     loop {
         match future.as_mut().poll(&mut Context::from_waker(&waker)) {
@@ -71,5 +71,13 @@ fn a_promise_that_never_settles_is_an_error() -> Result<()> {
         ErrorKind::TimedOut
     );
     assert_eq!(js.eval::<i32>("6 * 7")?, 42);
+    Ok(())
+}
+
+#[test]
+fn timers_fire_while_a_promise_is_awaited() -> Result<()> {
+    let mut js = Runtime::new();
+    js.enable_timers()?;
+    assert_eq!(finish::<u8>(&mut js, "new Promise(resolve => setTimeout(() => setTimeout(resolve, 2, 7)))")?, 7);
     Ok(())
 }

@@ -34,7 +34,11 @@ pub(crate) fn import(cx: &mut Cx, caller: Value, specifier: Value, options: Valu
     let start = |cx: &mut Cx, promise: Promise| {
         let request = read_request(cx, specifier, options)?;
         let request = Record::new(cx, request);
-        cx.enqueue_handler(load, [promise.into(), caller, request.into()]);
+        let (data, loader) = ([promise.into(), caller, request.into()], cx.state::<Modules>().loader.clone());
+        match loader.map_or(Ok(None), |loader| loader.prepare(cx, source_of(caller).name(), &request))? {
+            Some(prepared) => prepared.when_settled(cx, load, data),
+            None => cx.enqueue_handler(load, data),
+        }
         Ok(())
     };
     Promise::driven(cx, start).map(Value::from)
@@ -61,9 +65,10 @@ fn read_request(cx: &mut Cx, specifier: Value, options: Value) -> JsResult<Modul
     if are_strings { Ok(request) } else { Err(cx.type_error("Import attribute values must be strings")) }
 }
 
-fn load(cx: &mut Cx, [promise, caller, request]: [Value; 3], _: Outcome) -> JsResult<()> {
+fn load(cx: &mut Cx, [promise, caller, request]: [Value; 3], prepared: Outcome) -> JsResult<()> {
     let (promise, request): (Promise, Gc<Record<ModuleRequest>>) = (trusted(promise), trusted(request));
     promise.drive(cx, |cx| {
+        prepared.map_err(|error| cx.throw(error))?;
         let module = cx.load_module(&source_of(caller), &request)?;
         module
             .evaluate(cx)

@@ -25,10 +25,24 @@ pub struct ModuleRequest {
     pub attributes: Vec<(String, String)>,
 }
 
+impl ModuleRequest {
+    pub fn all_of(CompiledModule { record, names, .. }: &CompiledModule) -> Vec<ModuleRequest> {
+        let text = |name| names.display(name).into_owned();
+        let requests = record.requests.iter().map(|request| ModuleRequest {
+            specifier: text(request.specifier),
+            attributes: request.attributes.iter().map(|&(key, value)| (text(key), text(value))).collect(),
+        });
+        requests.collect()
+    }
+}
+
 /// The host's side of modules.
 pub trait ModuleLoader: Send + Sync {
     /// Finds the module that the source named `referrer` asks for: the same one each time. See [`Module::cached`].
     fn load(&self, cx: &mut Cx, referrer: &str, request: &ModuleRequest) -> JsResult<Module>;
+
+    /// A promise that `import()` waits for before it loads the request.
+    fn prepare(&self, cx: &mut Cx, referrer: &str, request: &ModuleRequest) -> JsResult<Option<crate::Promise>>;
 
     /// Gives a module's `import.meta` its properties, when it is first read.
     fn import_meta(&self, _cx: &mut Cx, _module: Module, _meta: Object) -> JsResult<()> {
@@ -227,8 +241,9 @@ fn key_of(cx: &mut Cx, name: &[u8]) -> PropertyKey {
 }
 
 impl Declarations {
-    fn of(CompiledModule { record, names, constant_slots, evaluate, .. }: &CompiledModule) -> Declarations {
-        let (name, text) = (|name| Name::from(names.bytes(name)), |name| names.display(name).into_owned());
+    fn of(compiled: &CompiledModule) -> Declarations {
+        let CompiledModule { record, names, constant_slots, evaluate, .. } = compiled;
+        let name = |name| Name::from(names.bytes(name));
         let foreign =
             |request: u32, imported: Option<_>| Foreign { request: request as usize, name: imported.map(name) };
         let local = record.local_exports.iter().map(|export| (name(export.exported), Export::Slot(export.slot)));
@@ -236,12 +251,8 @@ impl Declarations {
             .indirect_exports
             .iter()
             .map(|export| (name(export.exported), Export::Foreign(foreign(export.request, export.imported))));
-        let requests = record.requests.iter().map(|request| ModuleRequest {
-            specifier: text(request.specifier),
-            attributes: request.attributes.iter().map(|&(key, value)| (text(key), text(value))).collect(),
-        });
         Declarations {
-            requests: requests.collect(),
+            requests: ModuleRequest::all_of(compiled),
             imports: record
                 .imports
                 .iter()
