@@ -208,6 +208,9 @@ impl Heap {
         self.marker.waiting = Some(Default::default());
         let (tables, counted) = (take(&mut self.marker.found.with_ephemerons), self.marker.found.external_bytes);
         tables.iter().for_each(|&table| self.marker.trace(table));
+        if take(&mut self.marker.roots_wait) {
+            self.mark_roots(suspects, roots);
+        }
         self.marker.found.external_bytes = counted;
         self.marker.drain(usize::MAX);
         self.marker.waiting = None;

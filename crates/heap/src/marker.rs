@@ -57,6 +57,8 @@ pub(crate) struct Marker {
     current: Option<RawCell>,
     /// Roots are mended by tracing them again, and may lie in memory that moves.
     pub is_in_roots: bool,
+    /// The roots had an ephemeron whose key was not marked.
+    pub roots_wait: bool,
     /// In the last pause: for each key that is not marked yet, the values that wait for it.
     pub waiting: Option<HashMap<u64, Vec<u64>>>,
 }
@@ -68,7 +70,17 @@ fn push_once(list: &mut Vec<RawCell>, cell: Option<RawCell>) {
 impl Marker {
     pub fn new(table: BlockTable, kinds: &'static [CellKind; 256], is_owner: bool) -> Marker {
         let (grey, found) = Default::default();
-        Marker { table, kinds, grey, found, is_owner, current: None, is_in_roots: false, waiting: None }
+        Marker {
+            table,
+            kinds,
+            grey,
+            found,
+            is_owner,
+            current: None,
+            is_in_roots: false,
+            roots_wait: false,
+            waiting: None,
+        }
     }
 
     /// `word` lies in an old block.
@@ -138,6 +150,7 @@ impl Marker {
             waiting.entry(key.load()).or_default().push(value.load());
             push_once(&mut self.found.to_mend, self.current);
         } else {
+            self.roots_wait |= self.is_in_roots;
             push_once(&mut self.found.with_ephemerons, self.current);
         }
     }

@@ -22,6 +22,12 @@ impl Tracer<'_> {
         matches!(self.0, Mode::Mark(_) | Mode::Verify(_))
     }
 
+    /// Whether only pointers to young cells matter to this visit.
+    #[inline]
+    pub fn is_minor(&self) -> bool {
+        matches!(self.0, Mode::Evacuate(_))
+    }
+
     /// For data that only the heap's own thread may read. If true, this is another thread, and the caller must visit
     /// nothing; the cell will be traced again.
     #[inline]

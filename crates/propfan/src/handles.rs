@@ -97,22 +97,23 @@ impl Table {
     }
 
     pub fn trace(&self, tracer: &mut Tracer<'_>) {
-        let old: &[_] = if tracer.is_marking() { &self.old } else { &[] };
-        if tracer.is_marking() {
-            self.host_objects.iter().filter_map(Weak::upgrade).for_each(|object| self.trace_owned(&object, tracer));
-        }
+        let (old, objects) = if tracer.is_minor() { (&[][..], &[][..]) } else { (&*self.old, &*self.host_objects) };
+        objects.iter().filter_map(Weak::upgrade).for_each(|object| self.trace_owned(&object, tracer));
         for slot in self.recent.iter().chain(old) {
-            if handle_count(slot) > slot.owned_handles.take() {
+            let (handles, owned) = (handle_count(slot), slot.owned_handles.take());
+            if tracer.is_marking() && handles > owned {
                 slot.root.trace(tracer);
+            } else if handles > 0 {
+                tracer.weak(slot.root.slot(), CLEARED);
             }
         }
     }
 
     fn trace_owned(&self, object: &Owned, tracer: &mut Tracer<'_>) {
-        if object.wrapper.get().is_hole() {
+        tracer.weak(object.wrapper.slot(), CLEARED);
+        if !tracer.is_marking() || object.wrapper.get().is_hole() {
             return;
         }
-        tracer.weak(object.wrapper.slot(), CLEARED);
         object.survey(&mut |Handle(slot)| {
             if slot.runtime == self.runtime {
                 slot.owned_handles.update(|count| count + 1);
@@ -137,7 +138,6 @@ impl Handle {
         Handle(slot)
     }
 
-    /// This reads a weak slot.
     #[inline]
     pub fn get(&self, cx: &mut Cx) -> JsResult<vm::Value> {
         if Table::of(cx).runtime != self.0.runtime {

@@ -84,9 +84,11 @@ impl vm::Trace for HostObject {
     fn trace(&self, tracer: &mut Tracer<'_>) {
         let Some(owned) = &self.0 else { return };
         tracer.external_bytes(owned.bytes.get());
-        if !tracer.is_marking() {
-            let slot = owned.wrapper.slot();
-            slot.store_unbarriered(tracer.relocate(slot.load()));
+        // A minor collection skips the table's list, which would keep every young instance alive.
+        if tracer.is_minor()
+            && let Some(moved) = tracer.relocate(owned.wrapper.slot().load())
+        {
+            owned.wrapper.slot().store_unbarriered(moved);
         }
     }
 }
@@ -123,6 +125,7 @@ fn wrap(cx: &mut Cx, slots: HostObject, new_target: Option<vm::Object>) -> JsRes
     owned.wrapper.set(object.into());
     cx.heap.add_external_bytes(owned.bytes.get());
     Table::add_host_object(cx, &owned);
+    cx.collect_if_due();
     Ok(object)
 }
 

@@ -25,11 +25,7 @@ pub struct Timers {
     last_id: u64,
 }
 
-impl State for Timers {
-    fn trace(&self, tracer: &mut vm::Tracer<'_>) {
-        tracer.external_bytes(if tracer.is_marking() { self.queue.len() * TIMER_BYTES } else { 0 });
-    }
-}
+impl State for Timers {}
 
 impl Timers {
     fn insert(&mut self, id: u64, delay: Duration, timer: Timer) {
@@ -62,7 +58,8 @@ fn set(js: &mut Context, call: &Call, repeats: bool) -> Result<Value> {
     let callback: Function = call.argument(js, 0)?;
     let callback = js.run_for_value(|cx| {
         let arguments = Value::raw_list(cx, call.rest(2))?;
-        cx.heap.add_old_external_bytes(TIMER_BYTES);
+        let table_bytes = cx.state::<Timers>().queue.len() * TIMER_BYTES;
+        cx.ensure_room(table_bytes)?;
         callback.0.raw_object(cx)?.bind(cx, vm::Value::UNDEFINED, arguments.values())
     })?;
     let delay = Duration::from_millis(u64::from(call.get(1).to_number(js)? as u32));

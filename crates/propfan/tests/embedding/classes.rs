@@ -231,3 +231,37 @@ fn host_data_counts_toward_the_limit_and_goes_with_the_runtime() -> Result<()> {
     assert_eq!(Arc::strong_count(&census), 1);
     Ok(())
 }
+
+#[test]
+fn values_that_move_between_objects_during_marking_survive() -> Result<()> {
+    #[derive(Trace)]
+    struct Cup(Value);
+
+    #[propfan::class]
+    impl Cup {
+        #[js(constructor)]
+        fn new(content: Value) -> Self {
+            Cup(content)
+        }
+
+        fn swap(&mut self, js: &mut Context, other: Instance<Cup>) -> Result<Value> {
+            other.with_mut(js, |other, _| {
+                std::mem::swap(&mut self.0, &mut other.0);
+                Ok(self.0.clone())
+            })
+        }
+    }
+
+    let mut js = Runtime::builder().gc_stress(true).build();
+    js.set_class::<Cup>()?;
+    let source = "const cups = Array.from({ length: 61 }, (_, n) => new Cup({ n }));
+        let sum = 0;
+        for (let i = 0; i < 6000; i++) {
+            const at = i * 7 % 61, fresh = new Cup(null);
+            sum += fresh.swap(cups[at]).n;
+            cups[at] = fresh;
+        }
+        sum";
+    assert_eq!(js.eval::<u32>(source)?, (0..6000).map(|i| i * 7 % 61).sum());
+    Ok(())
+}
