@@ -7,7 +7,7 @@ use futures_util::future::{BoxFuture, Shared};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
-use crate::module::{Attributes, resolve_path};
+use crate::module::resolve_path;
 use crate::{CompiledModule, Context, Error, ErrorClass, ModuleLoader, ModuleSource, Promise, Result};
 
 /// Finds modules with futures, which run during [`Promise::wait`]. The imports of a module load concurrently.
@@ -38,6 +38,8 @@ pub trait AsyncModuleLoader: Send + Sync + 'static {
     /// The module of a name that `resolve` gave. It is asked again only after a failure.
     fn load(&self, name: &str) -> impl Future<Output = Result<ModuleSource>> + Send;
 }
+
+type Attributes = [(String, String)];
 
 /// A module, and the names of those that it imports.
 type Fetch = Shared<BoxFuture<'static, Result<(ModuleSource, Vec<String>)>>>;

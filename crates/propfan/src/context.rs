@@ -175,7 +175,7 @@ impl Context {
 
     /// Collects the whole heap now.
     pub fn collect_garbage(&mut self) {
-        self.cx.enter(|cx| cx.collect(Collection::Shrink));
+        self.cx.collect_for_host(Collection::Shrink);
     }
 
     /// The bytes that the heap uses, garbage included.

@@ -9,8 +9,6 @@ use crate::error::call_out;
 use crate::script::compile_alone;
 use crate::{Context, Promise, Result, Value};
 
-pub(crate) type Attributes = [(String, String)];
-
 /// A compiled module. Like a [`Script`](crate::Script), it may be shared by runtimes on any threads.
 #[derive(Clone)]
 pub struct CompiledModule(pub(crate) Arc<propfan_bytecode::CompiledModule>);

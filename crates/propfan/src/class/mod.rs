@@ -5,8 +5,10 @@ mod instance;
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
 
+#[cfg(feature = "serde")]
+pub(crate) use instance::HOST_CLASS;
+pub(crate) use instance::Owned;
 pub use instance::{Constructed, Instance};
-pub(crate) use instance::{HOST_CLASS, Owned};
 use propfan_heap::Tracer;
 use propfan_vm::{self as vm, Attributes, Cx, Intrinsic, JsString, PropertyKey, Root, State, key};
 use rustc_hash::FxBuildHasher;

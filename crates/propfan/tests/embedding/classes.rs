@@ -156,7 +156,7 @@ fn live_holders(js: &mut Runtime) -> usize {
 
 #[test]
 fn cycles_through_rust_are_collected_and_chains_are_kept() -> Result<()> {
-    for mut js in runtimes() {
+    for (mode, mut js) in runtimes().into_iter().enumerate() {
         js.set_class::<Holder>()?;
         js.eval::<()>(
             "var ring = new Holder();
@@ -169,7 +169,7 @@ fn cycles_through_rust_are_collected_and_chains_are_kept() -> Result<()> {
         let sum = "{ let sum = 0, at = ring; do { at.collect(); sum += at.held.n } while ((at = at.held.next) !== ring && sum < 40); sum }";
         assert_eq!(js.eval::<u32>(sum)?, 45);
         js.eval::<()>("ring = null")?;
-        assert_eq!(live_holders(&mut js), 0);
+        assert_eq!(live_holders(&mut js), 0, "mode {mode}");
     }
     Ok(())
 }

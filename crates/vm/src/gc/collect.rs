@@ -87,6 +87,18 @@ impl Cx {
         self.poll()
     }
 
+    /// Collects for the host. If no call into the runtime is under way, the native stack holds only stale words, and
+    /// is not scanned.
+    pub fn collect_for_host(&mut self, collection: Collection) {
+        let is_idle = self.native_base == 0;
+        self.enter(|cx| {
+            if is_idle {
+                cx.native_base = size_of::<usize>();
+            }
+            cx.collect(collection);
+        });
+    }
+
     pub fn collect(&mut self, collection: Collection) {
         assert!(self.native_base != 0, "the heap is used only inside `Cx::enter`");
         let start = self.options.traces.gc.then(Instant::now);
