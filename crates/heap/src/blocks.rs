@@ -3,11 +3,11 @@
 use crate::RawCell;
 use crate::block::{BLOCK_BYTES, BLOCK_WORDS, BlockTable, State};
 use crate::os::Mapping;
+use crate::pages::{HUGE_PAGE, PagePolicy};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-const HUGE_PAGE: usize = 2 << 20;
 /// No system that we run on has larger base pages.
 const PAGE_BLOCKS: usize = (64 << 10) / BLOCK_BYTES;
 /// As much as a 32-bit count of words can name.
@@ -25,6 +25,7 @@ pub struct Blocks {
     taken: usize,
     /// The free blocks that still have their memory.
     spare: usize,
+    pages: PagePolicy,
     mapping: Mapping,
 }
 
@@ -35,16 +36,15 @@ impl Blocks {
         loop {
             let count = bytes / BLOCK_BYTES;
             let table_bytes = count * BlockTable::BYTES_PER_BLOCK;
-            match Mapping::new(table_bytes + HUGE_PAGE + bytes) {
+            match Mapping::new(table_bytes + 2 * HUGE_PAGE + bytes) {
                 Ok(mapping) => {
-                    let Range { start, end } = mapping.range();
+                    let start = mapping.range().start;
                     let base = (start + table_bytes).next_multiple_of(HUGE_PAGE);
-                    // A small heap stays on small pages.
-                    mapping.prefer_huge_pages(base + HUGE_PAGE..end);
                     // SAFETY: the mapping is new, has room for the tables below `base`, and is kept with the table.
                     let table = unsafe { BlockTable::new(start, base, count) };
+                    let pages = PagePolicy::new(base);
                     // Block zero is never used, which frees the smallest ids.
-                    return Ok(Blocks { table, frontier: 1, free: BTreeMap::new(), taken: 0, spare: 0, mapping });
+                    return Ok(Blocks { table, frontier: 1, free: BTreeMap::new(), taken: 0, spare: 0, pages, mapping });
                 }
                 Err(error) if bytes / 2 < MIN_RESERVATION => return Err(error),
                 Err(_) => bytes /= 2,
@@ -82,6 +82,7 @@ impl Blocks {
             first
         } else if count <= self.table.count() - self.frontier {
             self.frontier += count;
+            self.pages.prepare(&self.mapping, self.table.address(self.frontier) as usize);
             self.frontier - count
         } else {
             return None;

@@ -23,6 +23,7 @@ mod nursery;
 mod old_space;
 mod os;
 mod pacing;
+mod pages;
 mod stacks;
 mod sweep;
 mod tracer;
