@@ -24,6 +24,11 @@ impl CodeSpace {
         CodeSpace::default()
     }
 
+    /// A space in which `perf` can name code.
+    pub fn profiled() -> CodeSpace {
+        CodeSpace(Arc::new(Mutex::new(Chunks { is_profiled: true, ..Chunks::default() })))
+    }
+
     /// Copies position-independent code to where it can run. It fails if the system refuses such memory.
     pub fn install(&self, bytes: &[u8]) -> io::Result<Code> {
         let mut chunks = self.lock();
@@ -94,6 +99,7 @@ struct Chunks {
     /// Sizes and addresses, to find the best fit.
     free_by_size: BTreeSet<(usize, usize)>,
     used: usize,
+    is_profiled: bool,
 }
 
 impl Chunks {
@@ -117,7 +123,8 @@ impl Chunks {
         let (address, available) = match self.free_by_size.range((size, 0)..).next() {
             Some(&(_, address)) => (address, self.take_free(address)),
             None => {
-                let mapping = DualMapping::new(size.next_multiple_of(CHUNK_BYTES))?;
+                let map = if self.is_profiled { DualMapping::anonymous } else { DualMapping::new };
+                let mapping = map(size.next_multiple_of(CHUNK_BYTES))?;
                 let range = (mapping.address(), mapping.len());
                 self.mappings.insert(range.0, mapping);
                 range

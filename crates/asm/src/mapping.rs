@@ -36,6 +36,11 @@ impl DualMapping {
     pub fn new(_len: usize) -> io::Result<DualMapping> {
         Err(io::ErrorKind::Unsupported.into())
     }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn anonymous(len: usize) -> io::Result<DualMapping> {
+        DualMapping::new(len)
+    }
 }
 
 #[cfg(target_os = "linux")]
@@ -57,16 +62,33 @@ mod linux {
             let file = unsafe { File::from_raw_fd(descriptor) };
             file.set_len(len as u64)?;
             Ok(DualMapping {
-                writable: View::map(&file, len, libc::PROT_READ | libc::PROT_WRITE)?,
-                executable: View::map(&file, len, libc::PROT_READ | libc::PROT_EXEC)?,
+                writable: View::map(Some(&file), len, libc::PROT_READ | libc::PROT_WRITE)?,
+                executable: View::map(Some(&file), len, libc::PROT_READ | libc::PROT_EXEC)?,
             })
+        }
+
+        /// The same with no file behind it, which is the only kind of memory whose names `perf` reads from a map.
+        pub fn anonymous(len: usize) -> io::Result<DualMapping> {
+            let writable = View::map(None, len, libc::PROT_READ | libc::PROT_WRITE)?;
+            // SAFETY: with an old size of zero, this makes a second view of shared memory and changes nothing else.
+            let start = unsafe { libc::mremap(writable.start.as_ptr().cast(), 0, len, libc::MREMAP_MAYMOVE) };
+            let executable = View::at(start, len)?;
+            // SAFETY: nothing uses the new view yet.
+            if unsafe { libc::mprotect(start, len, libc::PROT_READ | libc::PROT_EXEC) } != 0 {
+                return Err(io::Error::last_os_error());
+            }
+            Ok(DualMapping { writable, executable })
         }
     }
 
     impl View {
-        fn map(file: &File, len: usize, protection: libc::c_int) -> io::Result<View> {
+        fn map(file: Option<&File>, len: usize, protection: libc::c_int) -> io::Result<View> {
+            let (flags, descriptor) = file.map_or((libc::MAP_ANONYMOUS, -1), |file| (0, file.as_raw_fd()));
             // SAFETY: the kernel chooses the address, so no existing mapping is replaced.
-            let start = unsafe { libc::mmap(ptr::null_mut(), len, protection, libc::MAP_SHARED, file.as_raw_fd(), 0) };
+            View::at(unsafe { libc::mmap(ptr::null_mut(), len, protection, libc::MAP_SHARED | flags, descriptor, 0) }, len)
+        }
+
+        fn at(start: *mut libc::c_void, len: usize) -> io::Result<View> {
             let start = NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED);
             Ok(View { start: start.ok_or_else(io::Error::last_os_error)?, len })
         }

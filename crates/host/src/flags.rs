@@ -27,6 +27,7 @@ impl EngineFlags {
             "trace-deopt" => self.traces.deopt = true,
             "trace-ic" => self.traces.ic = true,
             "trace-gc" => self.traces.gc = true,
+            "perf-map" => self.traces.perf_map = true,
             "print-bytecode" => self.traces.bytecode = function(),
             "print-ir" => self.traces.ir = function(),
             "print-code" => self.traces.code = function(),

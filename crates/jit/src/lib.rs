@@ -10,7 +10,7 @@ mod stubs;
 use optimizer::Worker;
 use propfan_asm::{Code, CodeSpace};
 use propfan_vm::tiering::{Artifact, BaselineCode, CodeId, Compiler, Optimized, Trampoline};
-use propfan_vm::{Cx, Entry, Event, Frame, FunctionCode, Spot};
+use propfan_vm::{Cx, Entry, Event, Frame, FunctionCode, Spot, Traces};
 use stubs::Stubs;
 
 #[derive(Default)]
@@ -21,8 +21,9 @@ struct Jit {
 }
 
 /// None on a processor that has no back end. It maps nothing until some function is warm.
-pub fn compiler() -> Option<Box<dyn Compiler>> {
-    propfan_asm::is_supported().then(|| Box::new(Jit::default()) as _)
+pub fn compiler(traces: &Traces) -> Option<Box<dyn Compiler>> {
+    let space = if traces.perf_map { CodeSpace::profiled() } else { CodeSpace::new() };
+    propfan_asm::is_supported().then(|| Box::new(Jit { space, ..Jit::default() }) as _)
 }
 
 impl Jit {
@@ -66,6 +67,12 @@ fn entry_at(code: &Code, offset: u32) -> Entry {
 }
 
 fn list_code(cx: &mut Cx, spot: Spot, what: &str, code: &Code) {
+    if cx.options.traces.perf_map {
+        let line = format!("{:x} {:x} {what}: {spot}\n", code.entry() as usize, code.bytes().len());
+        // This is where `perf` looks. A profile without names is no reason to stop the program.
+        let map = std::fs::File::options().append(true).create(true).open(format!("/tmp/perf-{}.map", std::process::id()));
+        _ = map.and_then(|mut map| std::io::Write::write_all(&mut map, line.as_bytes()));
+    }
     if spot.0.matches(&cx.options.traces.code) {
         #[cfg(feature = "disassemble")]
         let text = propfan_asm::disassemble(code.bytes());

@@ -168,7 +168,7 @@ impl Builder {
             memory_limit: self.memory_limit.unwrap_or_else(|| *MACHINE_MEMORY / 2),
             traces: traces.unwrap_or_default(),
         };
-        let compiler = if self.jitless { None } else { propfan_jit::compiler() };
+        let compiler = if self.jitless { None } else { propfan_jit::compiler(&options.traces) };
         let mut cx = Cx::new(&propfan_builtins::LIBRARY, compiler, options)?;
         if let Some(mut sink) = sink {
             cx.set_listener(Box::new(move |event| ignore_panic(|| sink(event))));

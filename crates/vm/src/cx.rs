@@ -303,7 +303,9 @@ impl Cx {
     /// Stops the script. Until the outermost [`Cx::enter`] ends, every check throws again.
     pub fn terminate(&mut self, reason: Termination) -> Throw {
         self.interrupter.terminate(reason);
-        self.termination = Some(reason);
+        if self.termination.replace(reason).is_none() {
+            self.note_stop();
+        }
         Throw
     }
 

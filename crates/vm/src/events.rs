@@ -14,6 +14,8 @@ pub struct Traces {
     pub deopt: bool,
     pub ic: bool,
     pub gc: bool,
+    /// Names machine code for Linux's `perf`, in `/tmp/perf-PID.map`.
+    pub perf_map: bool,
     pub bytecode: Option<String>,
     pub ir: Option<String>,
     pub code: Option<String>,

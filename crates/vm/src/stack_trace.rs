@@ -181,7 +181,26 @@ impl State for BareThrow {
     }
 }
 
+/// The innermost calls that were running when a script was last stopped.
+#[derive(Default)]
+struct Stopped(Vec<(String, SourceSite)>);
+
+impl State for Stopped {}
+
 impl Cx {
+    /// Allocates nothing in the heap, which may be full.
+    pub(crate) fn note_stop(&mut self) {
+        const FRAMES: usize = 10;
+        let frames = self.stack_frames().filter(StackFrame::is_visible);
+        let calls = frames.filter_map(|frame| Some((frame.describe(self), frame.source_site()?))).take(FRAMES).collect();
+        self.state::<Stopped>().0 = calls;
+    }
+
+    /// Where the script was when it was last stopped: each call's line of a stack trace, and its place.
+    pub fn stopped_stack(&mut self) -> &[(String, SourceSite)] {
+        &self.state::<Stopped>().0
+    }
+
     /// The frames to show, past the first `skipped` of any kind, and then the calls that await them.
     fn visible_frames(&self, skipped: usize) -> impl Iterator<Item = StackFrame> {
         let mut running = self.stack_frames().skip(skipped).peekable();

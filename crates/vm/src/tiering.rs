@@ -14,6 +14,7 @@ use propfan_bytecode::Label;
 use propfan_heap::{Survivors, Tracer};
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::Range;
 
 pub const OPTIMIZED_SITE: u32 = 1 << 31;
 pub const DISCARDED_SITE: u32 = 1 << 30;
@@ -71,6 +72,7 @@ pub struct InlinedPosition {
 /// Optimized machine code with its side tables.
 pub trait Artifact: Any {
     fn entry(&self) -> Entry;
+    fn addresses(&self) -> Range<usize>;
     /// Where each inlined function is at a site, innermost first; the last is the compiled function.
     fn positions_at(&self, site: u32) -> &[InlinedPosition];
 }
@@ -182,9 +184,18 @@ impl Tiering {
         unsafe { &*std::ptr::from_ref(positions) }
     }
 
-    pub fn trace(&self, tracer: &mut Tracer<'_>, top: Option<Frame>) {
-        let running = std::iter::successors(top, |frame| frame.caller()).filter_map(|frame| self.at_site(frame.site()));
-        running.chain(self.pending.iter().copied()).for_each(|optimized| tracer.fixed(optimized.address()));
+    /// Optimized code lives at least for as long as a call on the native `stack` will return to it.
+    pub fn trace(&self, tracer: &mut Tracer<'_>, stack: Range<usize>) {
+        self.pending.iter().for_each(|optimized| tracer.fixed(optimized.address()));
+        let placed = |&job: &Optimized| Some((job.artifact.get()?.addresses(), job));
+        let mut code: Vec<_> = self.optimized.iter().flatten().filter_map(placed).collect();
+        code.sort_unstable_by_key(|(addresses, _)| addresses.start);
+        for address in stack.step_by(8) {
+            // SAFETY: this part of the stack is in use.
+            let word = unsafe { (address as *const usize).read_volatile() };
+            let next = code.get(code.partition_point(|(addresses, _)| addresses.end < word));
+            next.filter(|(addresses, _)| addresses.start <= word).into_iter().for_each(|(_, job)| tracer.fixed(job.address()));
+        }
     }
 
     pub fn sweep(&mut self, survivors: Survivors) {

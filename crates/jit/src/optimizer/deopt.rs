@@ -77,6 +77,10 @@ impl Artifact for Compiled {
         crate::entry_at(&self.code, 0)
     }
 
+    fn addresses(&self) -> std::ops::Range<usize> {
+        self.code.entry() as usize..self.code.entry() as usize + self.code.bytes().len()
+    }
+
     fn positions_at(&self, site: u32) -> &[InlinedPosition] {
         let position = |state: &State| InlinedPosition {
             code: code_of(state),

@@ -7,7 +7,7 @@ use crate::jobs::Jobs;
 use crate::shape::Transitions;
 use crate::string::Atoms;
 use crate::tiering::{OPTIMIZED_SITE, Tiering};
-use crate::{Cx, Event, Frame, JsResult, State, Termination, Value};
+use crate::{Cx, Event, JsResult, State, Termination, Value};
 use propfan_bytecode::{Label, Liveness, Reg};
 use propfan_heap::{Collection, RawCell, Roots, Shedder, Slot, Survivors, Tracer, YoungSurvivors};
 use rustc_hash::FxHashMap;
@@ -108,7 +108,6 @@ impl Cx {
         let mut roots = RuntimeRoots {
             native_base: self.native_base,
             stack: self.stack_floor().max(self.stack.range().start)..self.stack.range().end,
-            frame: self.frame,
             heap_base: self.heap.address_of(0),
             slots: [self.first_realm.slot(), self.exception.slot(), self.no_detached_buffers.slot()],
             states: &self.states,
@@ -162,7 +161,6 @@ impl Cx {
 struct RuntimeRoots<'a> {
     native_base: usize,
     stack: Range<usize>,
-    frame: Option<Frame>,
     heap_base: u64,
     slots: [&'a Slot; 3],
     states: &'a FxHashMap<TypeId, Box<dyn State>>,
@@ -188,7 +186,7 @@ impl Roots for RuntimeRoots<'_> {
         self.jobs.trace(tracer);
         self.states.values().for_each(|state| state.trace(tracer));
         if tracer.is_marking() {
-            self.tiering.trace(tracer, self.frame);
+            self.tiering.trace(tracer, propfan_heap::native_stack_pointer() & !7..self.native_base);
         }
     }
 
