@@ -12,9 +12,9 @@ use lexopt::Arg::{Long, Short, Value};
 use lexopt::ValueExt;
 use table::{Figures, Table, median};
 
-use crate::Result;
+use crate::{Result, root};
 
-const SUITES: [&str; 3] = ["octane", "workloads", "breadth"];
+const SUITES: [&str; 5] = ["octane", "workloads", "breadth", "breadth-more", "json"];
 
 /// The files of each program, whose first names it.
 const OCTANE: [&[&str]; 15] = [
@@ -122,21 +122,32 @@ impl Bench {
         Ok(table.finish())
     }
 
-    /// Each line of the program's output is a name, two times and a checksum, which must be Node's.
-    fn breadth(&self) -> Result<bool> {
+    /// Runs a file of `benchmarks`. Each line of its output is a name, two times and a checksum, which must be Node's.
+    fn operations(&self, suite: &str, variables: &[(&str, PathBuf)]) -> Result<bool> {
+        let read = |name: &str| fs::read_to_string(root().join(format!("benchmarks/{name}.js")));
+        let program = setup::workshop()?.join(format!("{suite}.cjs"));
+        fs::write(&program, format!("{}\n{}\nmain({:?});\n", read("harness")?, read(suite)?, self.filters))?;
         let mut commands = [self.propfan(), Command::new(&self.node)];
-        commands.iter_mut().for_each(|command| _ = command.arg(setup::breadth()));
+        commands.iter_mut().for_each(|command| _ = command.arg(&program).envs(variables.iter().cloned()));
         let runs = self.alternate(&mut commands)?;
-        let (_, reference) = runs[1][0].as_ref().ok_or("Node could not run breadth.js")?;
-        let mut table = Table::new("Breadth (ms)", &["propfan", "node"], false);
-        for expected in reference.lines().filter_map(fields).filter(|[name, ..]| self.wants(name)) {
-            let time = |_, output: &str| {
+        let (_, reference) = runs[1][0].as_ref().ok_or_else(|| format!("Node could not run {suite}.js"))?;
+        let mut table = Table::new(&format!("{suite} (ms)"), &["propfan", "node"], false);
+        let mut steepest = (0.0, "");
+        for expected in reference.lines().filter_map(fields) {
+            let times = |output: &str| -> Option<(f64, f64)> {
                 let is_right = |found: &[&str; 4]| found[0] == expected[0] && found[3] == expected[3];
-                output.lines().filter_map(fields).find(is_right)?[2].parse().ok()
+                let found = output.lines().filter_map(fields).find(is_right)?;
+                found[1].parse().ok().zip(found[2].parse().ok())
             };
-            table.row(expected[0], &figures(&runs, time));
+            table.row(expected[0], &figures(&runs, |_, output| Some(times(output)?.1)));
+            let growth = figures(&runs[..1], |_, output| times(output).map(|(small, large)| large / small))[0];
+            steepest = growth.filter(|&growth| growth > steepest.0).map_or(steepest, |growth| (growth, expected[0]));
         }
-        Ok(table.finish())
+        let ran_all = table.finish();
+        if variables.is_empty() {
+            println!("ten times the work takes at most {:.1} times as long ({})", steepest.0, steepest.1);
+        }
+        Ok(ran_all)
     }
 }
 
@@ -165,10 +176,13 @@ pub fn run(mut parser: lexopt::Parser) -> Result<ExitCode> {
     let (suites, filters): (Vec<_>, _) = words.into_iter().partition(|word| SUITES.contains(&word.as_str()));
     let bench = Bench { filters, runs, flags, propfan: setup::propfan()?, node: setup::node()? };
     let mut ran_all = true;
-    for (name, measure) in SUITES.into_iter().zip([Bench::octane, Bench::workloads, Bench::breadth]) {
-        if suites.is_empty() || suites.iter().any(|suite| suite == name) {
-            ran_all &= measure(&bench)?;
-        }
+    for name in SUITES.into_iter().filter(|name| suites.is_empty() || suites.iter().any(|suite| suite == name)) {
+        ran_all &= match name {
+            "octane" => bench.octane()?,
+            "workloads" => bench.workloads()?,
+            "json" => bench.operations(name, &setup::json_files()?)?,
+            _ => bench.operations(name, &[])?,
+        };
     }
     Ok(if ran_all { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

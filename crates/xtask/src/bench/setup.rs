@@ -10,6 +10,7 @@ use crate::{Result, root, run};
 const NODE: &str = "nodejs=26";
 const BUN: &str = "bun@1";
 const OCTANE: &str = "benchmark-octane@1.0.1";
+const COMPAT_DATA: &str = "@mdn/browser-compat-data@8.1.9";
 
 pub fn workshop() -> Result<PathBuf> {
     let folder = root().join("target/bench");
@@ -86,6 +87,11 @@ pub fn workloads() -> Result<PathBuf> {
     })
 }
 
-pub fn breadth() -> PathBuf {
-    env::var_os("BREADTH_JS").map_or_else(|| root().join("../shared/breadth.js"), PathBuf::from)
+/// The variables that `benchmarks/json.js` reads, each with a real file.
+pub fn json_files() -> Result<[(&'static str, PathBuf); 2]> {
+    let file = |variable, place| provide(variable, place, |workshop| npm(workshop, &["install", COMPAT_DATA]));
+    Ok([
+        ("JSON_SMALL", file("JSON_SMALL", "node_modules/@mdn/browser-compat-data/package.json")?),
+        ("JSON_LARGE", file("JSON_LARGE", "node_modules/@mdn/browser-compat-data/data.json")?),
+    ])
 }
