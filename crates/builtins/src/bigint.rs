@@ -2,8 +2,6 @@
 
 use crate::common::this_primitive;
 use crate::number::{format, to_radix};
-use dashu_int::IBig;
-use dashu_int::ops::BitTest;
 use propfan_macros::builtin;
 use propfan_vm::{Args, BigInt, Cx, Intrinsic, JsResult, JsString, Member, ObjectSpec, Preferred, Value};
 
@@ -35,7 +33,7 @@ fn construct(cx: &mut Cx, args: Args) -> JsResult<BigInt> {
     }
     let primitive = args.get(0).to_primitive(cx, Preferred::Number)?;
     match (primitive.as_int32(), primitive.as_number()) {
-        (Some(int), _) => Ok(BigInt::new(cx, int)),
+        (Some(int), _) => Ok(BigInt::from_i64(cx, int.into())),
         (_, Some(x)) if x.fract() == 0.0 => Ok(BigInt::new(cx, BigInt::truncating(x))),
         (_, Some(_)) => {
             let shown = primitive.describe(cx);
@@ -50,13 +48,7 @@ fn construct(cx: &mut Cx, args: Args) -> JsResult<BigInt> {
 /// The lowest `bits` of a BigInt in two's complement.
 fn wrap(cx: &mut Cx, bits: Value, bigint: Value, is_signed: bool) -> JsResult<BigInt> {
     let (bits, bigint) = (bits.to_index(cx, "number of bits")? as usize, bigint.to_bigint(cx)?);
-    if bigint.bits() < bits && (is_signed || bigint.value >= IBig::ZERO) {
-        return Ok(bigint);
-    }
-    BigInt::check_size(cx, bits)?;
-    let modulus = IBig::ONE << bits;
-    let low = &bigint.value & (&modulus - IBig::ONE);
-    Ok(BigInt::new(cx, if is_signed && bits > 0 && low.bit(bits - 1) { low - modulus } else { low }))
+    bigint.wrap(cx, bits, is_signed)
 }
 
 #[builtin("asIntN", length = 2)]
@@ -73,7 +65,7 @@ fn as_uint_n(cx: &mut Cx, _this: Value, bits: Value, bigint: Value) -> JsResult<
 fn to_locale_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     let bigint = this_primitive(cx, this, "BigInt.prototype.toLocaleString", Value::as_bigint)?;
     JsString::check_length(cx, bigint.bits() / 2)?;
-    Ok(JsString::from_utf8(cx, &format::grouped(&bigint.value.to_string())))
+    Ok(JsString::from_utf8(cx, &format::grouped(&bigint.to_ibig().to_string())))
 }
 
 #[builtin("toString")]
@@ -81,7 +73,7 @@ fn to_string(cx: &mut Cx, this: Value, radix: Value) -> JsResult<JsString> {
     let bigint = this_primitive(cx, this, "BigInt.prototype.toString", Value::as_bigint)?;
     let radix = to_radix(cx, radix)?;
     JsString::check_length(cx, bigint.bits() / radix.ilog2() as usize + 2)?;
-    Ok(JsString::from_utf8(cx, &bigint.value.in_radix(radix as _).to_string()))
+    Ok(JsString::from_utf8(cx, &bigint.to_ibig().in_radix(radix as _).to_string()))
 }
 
 #[builtin("valueOf")]

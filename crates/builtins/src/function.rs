@@ -130,6 +130,9 @@ fn call(cx: &mut Cx, this: Value, receiver: Value, arguments: &[Value]) -> JsRes
 fn bind(cx: &mut Cx, this: Value, receiver: Value, arguments: &[Value]) -> JsResult<Object> {
     let target = this.as_object().filter(|target| target.is_callable());
     let target = target.ok_or_else(|| cx.type_error("Bind must be called on a function"))?;
+    if let Some(function) = target.bind_lazily(cx, receiver, arguments) {
+        return Ok(function);
+    }
     let function = target.bind(cx, receiver, arguments)?;
     let length = if target.has_own(cx, key!("length"))? { target.get(cx, key!("length"))?.as_number() } else { None };
     // `max` also turns a NaN into zero, and the sum drops the sign of a zero.

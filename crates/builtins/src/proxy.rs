@@ -78,6 +78,7 @@ struct Trap {
 }
 
 impl Trap {
+    #[inline(always)]
     fn find(cx: &mut Cx, proxy: Object, name: PropertyKey) -> JsResult<Trap> {
         cx.check_stack()?;
         let (target, handler) = live_parts(cx, proxy, name)?;
@@ -85,6 +86,7 @@ impl Trap {
     }
 
     /// Calls the trap with the target, any key, and up to two more arguments. None if the handler has no such trap.
+    #[inline(always)]
     fn run(&self, cx: &mut Cx, key: Option<PropertyKey>, more: &[Value]) -> JsResult<Option<Value>> {
         let Some(function) = self.function else { return Ok(None) };
         let (mut arguments, mut count) = ([self.target.into(); 4], 1);
@@ -130,6 +132,7 @@ impl Trap {
     }
 
     /// The target's property, if it is not configurable.
+    #[inline(always)]
     fn fixed(&self, cx: &mut Cx, key: PropertyKey) -> JsResult<Option<Descriptor>> {
         Ok(self.target.get_own(cx, key)?.filter(|current| !current.is_configurable()).map(Descriptor::from))
     }

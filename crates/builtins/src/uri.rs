@@ -1,5 +1,6 @@
 //! <https://tc39.es/ecma262/#sec-uri-handling-functions>, and Annex B's `escape` and `unescape`.
 
+use crate::string::code_point;
 use crate::string::search::find_unit;
 use propfan_macros::builtin;
 use propfan_vm::{Chars, Cx, Intrinsic, JsResult, JsString, StringBuilder, Throw, Value};
@@ -11,32 +12,45 @@ fn malformed(cx: &mut Cx) -> Throw {
     cx.throw_error(Intrinsic::UriErrorPrototype, &"URI malformed")
 }
 
+#[inline(always)]
 fn push_escape(out: &mut StringBuilder, prefix: &str, bytes: &[u8]) {
-    out.push_str(prefix);
+    out.push(Chars::Latin1(prefix.as_bytes()));
     for byte in bytes {
         out.push(Chars::Latin1(&[byte >> 4, byte & 15].map(|digit| b"0123456789ABCDEF"[usize::from(digit)])));
     }
 }
 
 /// The value of `count` hexadecimal digits, at most four.
+#[inline]
 pub(crate) fn hex_at(chars: Chars<'_>, start: usize, count: usize) -> Option<u16> {
     (start..start + count)
         .try_fold(0, |sum, at| Some(sum << 4 | char::from_u32(chars.get(at)?.into())?.to_digit(16)? as u16))
 }
 
-fn encode(cx: &mut Cx, text: Value, kept: &[u8]) -> JsResult<JsString> {
-    let chars = text.to_js_string(cx)?.chars(cx);
-    let mut out = StringBuilder::with_capacity(chars.len());
-    for decoded in char::decode_utf16(chars.units()) {
-        for byte in decoded.map_err(|_| malformed(cx))?.encode_utf8(&mut [0; 4]).bytes() {
-            if byte.is_ascii_alphanumeric() || MARKS.contains(&byte) || kept.contains(&byte) {
-                out.push_unit(byte.into());
-            } else {
-                push_escape(&mut out, "%", &[byte]);
-            }
+/// The set of the letters, the digits and some more ASCII characters, as bits.
+const fn alphanumerics_and(more: &[&[u8]]) -> u128 {
+    let (mut set, mut group, mut at) = (0x3FF << b'0' | 0x3FF_FFFF << b'A' | 0x3FF_FFFF << b'a', 0, 0);
+    while group < more.len() {
+        set |= 1 << more[group][at];
+        (group, at) = if at + 1 == more[group].len() { (group + 1, 0) } else { (group, at + 1) };
+    }
+    set
+}
+
+fn encode(cx: &mut Cx, text: Value, kept: u128) -> JsResult<JsString> {
+    let string = text.to_js_string(cx)?;
+    let (chars, mut out, mut at) = (string.chars(cx), StringBuilder::recycled(cx), 0);
+    while let Some((code, length)) = code_point(chars, at) {
+        at += length;
+        if code < 128 && kept >> code & 1 == 1 {
+            out.push_unit(code as u16);
+            continue;
+        }
+        for byte in char::from_u32(code).ok_or_else(|| malformed(cx))?.encode_utf8(&mut [0; 4]).bytes() {
+            push_escape(&mut out, "%", &[byte]);
         }
     }
-    out.finish(cx)
+    if out.len() == chars.len() { out.check(cx).map(|()| string) } else { out.finish(cx) }
 }
 
 /// Copies `text`, but lets `read` take over at each `%`; it returns where to go on.
@@ -46,7 +60,7 @@ fn replace_escapes(
     read: impl Fn(Chars<'_>, usize, &mut StringBuilder) -> Option<usize>,
 ) -> JsResult<JsString> {
     let string = text.to_js_string(cx)?;
-    let (chars, mut out, mut done) = (string.chars(cx), StringBuilder::default(), 0);
+    let (chars, mut out, mut done) = (string.chars(cx), StringBuilder::recycled(cx), 0);
     while let Some(at) = find_unit(chars, b'%'.into(), done) {
         out.push(chars.slice(done..at));
         done = read(chars, at, &mut out).ok_or_else(|| malformed(cx))?;
@@ -73,7 +87,10 @@ fn decode(cx: &mut Cx, text: Value, kept: &[u8]) -> JsResult<JsString> {
         if kept.contains(&bytes[0]) {
             out.push(chars.slice(at..at + 3));
         } else {
-            out.push_str(str::from_utf8(bytes).ok()?);
+            out.push_code_point(match *bytes {
+                [ascii @ ..0x80] => ascii.into(),
+                _ => str::from_utf8(bytes).ok()?.chars().next()?.into(),
+            });
         }
         Some(at + 3 * bytes.len())
     })
@@ -81,12 +98,12 @@ fn decode(cx: &mut Cx, text: Value, kept: &[u8]) -> JsResult<JsString> {
 
 #[builtin("encodeURI", length = 1)]
 pub(crate) fn encode_uri(cx: &mut Cx, _this: Value, text: Value) -> JsResult<JsString> {
-    encode(cx, text, RESERVED)
+    encode(cx, text, const { alphanumerics_and(&[MARKS, RESERVED]) })
 }
 
 #[builtin("encodeURIComponent", length = 1)]
 pub(crate) fn encode_uri_component(cx: &mut Cx, _this: Value, text: Value) -> JsResult<JsString> {
-    encode(cx, text, b"")
+    encode(cx, text, const { alphanumerics_and(&[MARKS]) })
 }
 
 #[builtin("decodeURI", length = 1)]
@@ -101,7 +118,7 @@ pub(crate) fn decode_uri_component(cx: &mut Cx, _this: Value, text: Value) -> Js
 
 #[builtin("escape", length = 1)]
 pub(crate) fn escape(cx: &mut Cx, _this: Value, text: Value) -> JsResult<JsString> {
-    let mut out = StringBuilder::default();
+    let mut out = StringBuilder::recycled(cx);
     for unit in text.to_js_string(cx)?.chars(cx).units() {
         match unit.to_be_bytes() {
             [0, byte] if byte.is_ascii_alphanumeric() || b"@*_+-./".contains(&byte) => out.push_unit(unit),

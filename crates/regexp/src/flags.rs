@@ -32,6 +32,7 @@ impl Flags {
         LETTERS.iter().position(|&known| u32::from(known) == letter).map(|bit| Flags(1 << bit))
     }
 
+    #[inline]
     pub const fn bits(self) -> u8 {
         self.0
     }
@@ -41,6 +42,7 @@ impl Flags {
     }
 
     /// Whether all of `flags` are set.
+    #[inline]
     pub const fn contains(self, flags: Flags) -> bool {
         self.0 & flags.0 == flags.0
     }
@@ -50,6 +52,7 @@ impl Flags {
     }
 
     /// Whether `u` or `v` is set, so that pattern and input are read as code points.
+    #[inline]
     pub const fn is_unicode(self) -> bool {
         self.contains(Flags::UNICODE) || self.contains(Flags::UNICODE_SETS)
     }

@@ -9,9 +9,9 @@
 //! use propfan_regexp::{Flags, Regex, Scratch, Text};
 //!
 //! let regex = Regex::new(Text::Latin1(br"(\d+)px"), Flags::parse(b"i").unwrap()).unwrap();
-//! let mut captures = [0; 4];
-//! let found = regex.exec(&mut Scratch::new(), Text::Latin1(b"1em 12PX"), 0, false, &mut captures, &|| false);
-//! assert_eq!((found, captures), (Ok(true), [4, 8, 4, 6]));
+//! let mut scratch = Scratch::new();
+//! let found = regex.exec(&mut scratch, Text::Latin1(b"1em 12PX"), 0, false, &|| false);
+//! assert_eq!((found, scratch.last_match()), (Ok(true), &[4, 8, 4, 6][..]));
 //! ```
 
 mod ast;

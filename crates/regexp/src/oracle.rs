@@ -115,20 +115,18 @@ fn every_matcher_agrees_with_regress() {
             results.extend(latin1.as_ref().and_then(|latin1| memoized(&source, flags, latin1, start)));
             for text in latin1.as_deref().map(Text::Latin1).into_iter().chain([Text::Utf16(&utf16)]) {
                 for scratch in &mut scratches {
-                    let mut captures = vec![0; 2 * regex.capture_count()];
                     // A backreference can make even these inputs take ages.
                     let polls = Cell::new(0);
                     let too_long = || polls.replace(polls.get() + 1) > 20;
-                    let Ok(found) = regex.exec(scratch, text, position, start.sticky, &mut captures, &too_long) else {
+                    let Ok(found) = regex.exec(scratch, text, position, start.sticky, &too_long) else {
                         continue 'inputs;
                     };
-                    results.push(found.then_some(captures));
+                    results.push(found.then(|| scratch.last_match().to_vec()));
                 }
             }
             let input = String::from_utf16_lossy(&utf16);
             // What takes our interpreter long enough to poll could take `regress` exponential time.
-            let is_quick =
-                regex.exec(&mut scratches[0], Text::Utf16(&utf16), position, false, &mut [], &|| true).is_ok();
+            let is_quick = regex.exec(&mut scratches[0], Text::Utf16(&utf16), position, false, &|| true).is_ok();
             let can_ask = is_quick && !random.has_nested_loops;
             let expected = if can_ask { ask(&oracle, flags, &utf16, start) } else { results[0].clone() };
             assert_eq!(results, vec![expected; results.len()], "/{pattern}/{flags} on {input:?} from {position}");

@@ -1,6 +1,7 @@
 //! The Unicode properties that `\p{…}` can name.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use icu_properties::props::{BasicEmoji, GeneralCategory, GeneralCategoryGroup, Script, WhiteSpace};
 use icu_properties::script::ScriptWithExtensions;
@@ -99,7 +100,11 @@ impl Property {
             Property::UpTo(last) => CharSet::range(0, last),
             Property::Binary(set) => collect(set.iter_ranges()),
             Property::Category(group) => {
-                collect(CodePointMapData::<GeneralCategory>::new().iter_ranges_for_group(group))
+                // Walking ICU4X's trie takes far longer than the rest of compiling a pattern.
+                static RANGES: LazyLock<Vec<(RangeInclusive<u32>, GeneralCategory)>> = LazyLock::new(|| {
+                    CodePointMapData::<GeneralCategory>::new().iter_ranges().map(|run| (run.range, run.value)).collect()
+                });
+                collect(RANGES.iter().filter(|run| group.contains(run.1)).map(|run| run.0.clone()))
             }
             Property::Script(script) => collect(CodePointMapData::<Script>::new().iter_ranges_for_value(script)),
             Property::ScriptExtensions(script) => {

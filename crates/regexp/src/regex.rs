@@ -22,7 +22,10 @@ pub fn validate(pattern: &[u8], flags: Flags) -> Result<(), Error> {
 
 /// The working memory of matches. Keep one, and pass it to every `exec`.
 pub struct Scratch {
-    registers: Vec<u32>,
+    /// One set keeps the last match while the other is in use, so that nothing is copied.
+    registers: [Vec<u32>; 2],
+    found: usize,
+    found_length: usize,
     stack: Vec<interpreter::Frame>,
     native_stack: Vec<u64>,
     memory_limit: usize,
@@ -46,13 +49,21 @@ impl Scratch {
     /// Only interprets, until it is given a code space. Allocates nothing before it is used.
     pub fn new() -> Scratch {
         Scratch {
-            registers: Vec::new(),
+            registers: Default::default(),
+            found: 0,
+            found_length: 0,
             stack: Vec::new(),
             native_stack: Vec::new(),
             memory_limit: Scratch::DEFAULT_MEMORY_LIMIT,
             code_space: None,
             hot: Scratch::DEFAULT_HOT,
         }
+    }
+
+    /// The start and end of each capture of the last successful match, or [`UNSET`].
+    #[inline(always)]
+    pub fn last_match(&self) -> &[u32] {
+        &self.registers[self.found & 1][..self.found_length]
     }
 
     /// Lets hot patterns become machine code, where the CPU and the system allow it.
@@ -124,36 +135,37 @@ impl Regex {
         })
     }
 
+    #[inline]
     pub fn flags(&self) -> Flags {
         self.flags
     }
 
     /// The number of captures, counting the whole match, which is capture 0.
+    #[inline]
     pub fn capture_count(&self) -> usize {
         self.capture_count as usize
     }
 
     /// The names of groups, in the order of their first appearance.
+    #[inline]
     pub fn named_groups(&self) -> &[NamedGroup] {
         &self.names
     }
 
     /// Finds the first match that starts at `start` or, unless `sticky`, after it. The `g` and `y` flags play no part.
     ///
-    /// Only if there is a match, `captures[2 * n]` and `captures[2 * n + 1]` become the start and end of capture
-    /// `n`, or [`UNSET`], for as many as there is room for. With `u` or `v`, a `start` inside a surrogate pair
-    /// means the start of the pair.
+    /// A match becomes [`Scratch::last_match`]. With `u` or `v`, a `start` inside a surrogate pair means the start of
+    /// the pair.
     ///
     /// A long match calls `interrupted` every few tens of thousands of steps, and stops if that returns true.
     /// It must not panic.
-    #[inline]
+    #[inline(always)]
     pub fn exec(
         &self,
         scratch: &mut Scratch,
         input: Text,
         start: usize,
         sticky: bool,
-        captures: &mut [u32],
         interrupted: &dyn Fn() -> bool,
     ) -> Result<bool, Abort> {
         let start = Start { position: start, sticky };
@@ -162,8 +174,8 @@ impl Regex {
             Text::Utf16(units) => self.search(scratch, units, start, interrupted),
         }?;
         if found {
-            let found = scratch.registers[..2 * self.capture_count()].iter();
-            captures.iter_mut().zip(found).for_each(|(to, from)| *to = *from);
+            scratch.found = 1 - scratch.found;
+            scratch.found_length = 2 * self.capture_count();
         }
         Ok(found)
     }
@@ -194,9 +206,15 @@ impl Regex {
             None => self.warm_up(scratch, U::ENCODING, if start.sticky { 0 } else { length })?,
         };
         let result = match native {
+            Some(native) if native.rules_out(input, start) => return Ok(false),
             Some(native) => {
-                let result =
-                    native.search(input, start, &mut scratch.registers, &mut scratch.native_stack, &mut budget);
+                let result = native.search(
+                    input,
+                    start,
+                    &mut scratch.registers[!scratch.found & 1],
+                    &mut scratch.native_stack,
+                    &mut budget,
+                );
                 Scratch::trim(&mut scratch.native_stack);
                 result
             }
@@ -232,7 +250,14 @@ impl Regex {
         memoize: bool,
     ) -> Result<bool, Stop> {
         let program = self.program(U::ENCODING, memoize)?;
-        let result = interpreter::search(program, input, start, &mut scratch.registers, &mut scratch.stack, budget);
+        let result = interpreter::search(
+            program,
+            input,
+            start,
+            &mut scratch.registers[!scratch.found & 1],
+            &mut scratch.stack,
+            budget,
+        );
         Scratch::trim(&mut scratch.stack);
         result
     }

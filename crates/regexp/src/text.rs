@@ -53,6 +53,7 @@ pub(crate) trait Unit: Copy + Eq + Into<u32> {
 impl Unit for u8 {
     const ENCODING: Encoding = Encoding::Latin1;
 
+    #[inline]
     fn text(units: &[u8]) -> Text<'_> {
         Text::Latin1(units)
     }
@@ -61,6 +62,7 @@ impl Unit for u8 {
 impl Unit for u16 {
     const ENCODING: Encoding = Encoding::Utf16;
 
+    #[inline]
     fn text(units: &[u16]) -> Text<'_> {
         Text::Utf16(units)
     }

@@ -22,8 +22,8 @@ fn exec(pattern: &str, flags: &str, input: &str) -> Option<String> {
     let mut results = Vec::new();
     for mut scratch in scratches() {
         for text in latin1.as_deref().map(Text::Latin1).into_iter().chain([Text::Utf16(&utf16)]) {
-            let mut captures = vec![0; 2 * regex.capture_count()];
-            let found = regex.exec(&mut scratch, text, 0, false, &mut captures, &|| false).unwrap();
+            let found = regex.exec(&mut scratch, text, 0, false, &|| false).unwrap();
+            let captures = scratch.last_match();
             let show = |ends: &[u32]| match *ends {
                 [UNSET, UNSET] => "-".to_owned(),
                 _ => String::from_utf16_lossy(&utf16[ends[0] as usize..ends[1] as usize]),
@@ -71,12 +71,14 @@ fn captures_follow_the_specification() {
 }
 
 #[test]
-fn a_sticky_match_is_tried_only_at_its_start_and_a_failure_writes_nothing() {
+fn a_sticky_match_is_tried_only_at_its_start_and_a_failure_keeps_the_last_match() {
     for mut scratch in scratches() {
-        let (regex, mut captures) = (regex("(b)", ""), [7; 2]);
-        let mut exec =
-            |start| (regex.exec(&mut scratch, Text::Latin1(b"ab"), start, true, &mut captures, &|| false), captures);
-        assert_eq!([exec(0), exec(3), exec(1)], [(Ok(false), [7, 7]), (Ok(false), [7, 7]), (Ok(true), [1, 2])]);
+        let regex = regex("(b)c?", "");
+        let mut exec = |start| {
+            let found = regex.exec(&mut scratch, Text::Latin1(b"ab"), start, true, &|| false);
+            (found.unwrap(), scratch.last_match().to_vec())
+        };
+        assert_eq!([exec(0), exec(1), exec(3)], [(false, vec![]), (true, vec![1, 2, 1, 2]), (false, vec![1, 2, 1, 2])]);
     }
 }
 
@@ -90,8 +92,7 @@ fn work_stays_linear_without_backreferences() {
         for mut scratch in scratches() {
             let polls = std::cell::Cell::new(0);
             let too_long = || polls.replace(polls.get() + 1) > 1000;
-            let found =
-                regex(pattern, "").exec(&mut scratch, Text::Latin1(run.as_bytes()), 0, false, &mut [], &too_long);
+            let found = regex(pattern, "").exec(&mut scratch, Text::Latin1(run.as_bytes()), 0, false, &too_long);
             assert_eq!(found, Ok(false), "{pattern}");
         }
     }
@@ -105,20 +106,19 @@ fn a_match_stops_for_an_interrupt_and_at_the_memory_limit() {
     let run = "a".repeat(100_000);
     for mut scratch in scratches() {
         let input = Text::Latin1(run.as_bytes());
-        let endless = regex(r"(a+)+\1b", "").exec(&mut scratch, input, 0, false, &mut [], &|| true);
+        let endless = regex(r"(a+)+\1b", "").exec(&mut scratch, input, 0, false, &|| true);
         assert_eq!(endless, Err(Abort::Interrupted));
         let deep = regex("(a|ab)*", "");
-        assert_eq!(deep.exec(&mut scratch, input, 0, false, &mut [], &|| false), Ok(true));
+        assert_eq!(deep.exec(&mut scratch, input, 0, false, &|| false), Ok(true));
         scratch.set_memory_limit(100_000);
-        assert_eq!(deep.exec(&mut scratch, input, 0, false, &mut [], &|| false), Err(Abort::OutOfMemory));
+        assert_eq!(deep.exec(&mut scratch, input, 0, false, &|| false), Err(Abort::OutOfMemory));
     }
 }
 
 #[test]
 fn a_regex_and_its_scratch_can_change_threads() {
     let (regex, mut scratch) = (regex("b", ""), scratches().pop().unwrap());
-    let thread =
-        std::thread::spawn(move || regex.exec(&mut scratch, Text::Latin1(b"ab"), 0, false, &mut [], &|| false));
+    let thread = std::thread::spawn(move || regex.exec(&mut scratch, Text::Latin1(b"ab"), 0, false, &|| false));
     assert_eq!(thread.join().unwrap(), Ok(true));
 }
 
@@ -126,8 +126,7 @@ fn a_regex_and_its_scratch_can_change_threads() {
 fn only_a_hot_pattern_takes_executable_memory_and_only_while_it_lives() {
     let (space, mut scratch, regex) = (CodeSpace::new(), Scratch::new(), regex("b+", ""));
     scratch.set_code_space(space.clone());
-    let mut exec =
-        || assert_eq!(regex.exec(&mut scratch, Text::Latin1(b"abb"), 0, false, &mut [], &|| false), Ok(true));
+    let mut exec = || assert_eq!(regex.exec(&mut scratch, Text::Latin1(b"abb"), 0, false, &|| false), Ok(true));
     exec();
     assert_eq!(space.used_bytes(), 0);
     (0..100).for_each(|_| exec());

@@ -74,7 +74,7 @@ fn the_deepest_nesting_fits_a_small_stack_and_deeper_is_refused() {
             assert_eq!(check(&nest(open, close, 100_000), "v"), Err(Error::TooDeep));
             let pattern = nest(open, close, MAX_NESTING as usize - 1);
             let regex = Regex::new(Text::Latin1(pattern.as_bytes()), Flags::UNICODE_SETS).unwrap();
-            assert_eq!(regex.exec(&mut Scratch::new(), Text::Latin1(b"a"), 0, false, &mut [], &|| false), Ok(true));
+            assert_eq!(regex.exec(&mut Scratch::new(), Text::Latin1(b"a"), 0, false, &|| false), Ok(true));
         }
     };
     std::thread::Builder::new().stack_size(384 << 10).spawn(work).unwrap().join().unwrap();

@@ -28,7 +28,7 @@ impl Object {
     pub fn ordinary_to_primitive(self, cx: &mut Cx, preferred: Preferred) -> JsResult<Value> {
         let (value_of, to_string) = (key!("valueOf"), key!("toString"));
         for name in if preferred == Preferred::String { [to_string, value_of] } else { [value_of, to_string] } {
-            let method = self.get(cx, name)?;
+            let method = self.get_often(cx, name)?;
             if method.is_callable() {
                 let result = method.call(cx, self.into(), &[])?;
                 if !result.is_object() {
@@ -46,7 +46,7 @@ impl Value {
     pub fn is_truthy(self) -> bool {
         match self.kind() {
             Some(kind) if kind.is_object() => true,
-            Some(Kind::BigInt) => self.as_bigint().is_some_and(|bigint| !bigint.value.is_zero()),
+            Some(Kind::BigInt) => self.as_bigint().is_some_and(|bigint| !bigint.is_zero()),
             Some(_) => self.as_string().is_none_or(|string| !string.is_empty()),
             None => self.as_number().map_or(self == Value::TRUE, |number| number.abs() > 0.0),
         }
@@ -104,8 +104,11 @@ impl Value {
         self.to_int32(cx).map(i32::cast_unsigned)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn to_length(self, cx: &mut Cx) -> JsResult<u64> {
+        if let Some(int) = self.as_int32() {
+            return Ok(int.max(0) as u64);
+        }
         Ok((self.to_integer_or_infinity(cx)? as u64).min(MAX_SAFE_INTEGER))
     }
 
@@ -120,7 +123,7 @@ impl Value {
     }
 
     /// A position in `0..=length`, counted from the end if negative, as `slice` takes them; `default` if `undefined`.
-    #[inline]
+    #[inline(always)]
     pub fn to_relative_index(self, cx: &mut Cx, length: u64, default: u64) -> JsResult<u64> {
         if self.is_undefined() {
             return Ok(default);
@@ -152,6 +155,9 @@ impl Value {
     }
 
     fn convert_to_string(self, cx: &mut Cx) -> JsResult<JsString> {
+        if let Some(int) = self.as_int32() {
+            return Ok(JsString::new(cx, crate::Chars::Latin1(itoa::Buffer::new().format(int).as_bytes())));
+        }
         Ok(match self.to_primitive(cx, Preferred::String)?.variant() {
             Variant::Number(number) => number::to_string(cx, number),
             Variant::String(string) => string,
@@ -159,7 +165,7 @@ impl Value {
             Variant::Null => string!("null"),
             Variant::Boolean(true) => string!("true"),
             Variant::Boolean(false) => string!("false"),
-            Variant::BigInt(bigint) => JsString::from_utf8(cx, &bigint.value.to_string()),
+            Variant::BigInt(bigint) => JsString::from_utf8(cx, &bigint.to_ibig().to_string()),
             Variant::Symbol(_) => return Err(cx.type_error("Cannot convert a Symbol value to a string")),
         })
     }
@@ -225,7 +231,7 @@ impl Value {
             Variant::String(string) => string.to_string().chars().take(MAX_SHOWN).collect(),
             Variant::Symbol(symbol) => symbol.to_string(),
             Variant::BigInt(bigint) if bigint.bits() > MAX_SHOWN * 3 => "<a very large BigInt>".into(),
-            Variant::BigInt(bigint) => bigint.value.to_string(),
+            Variant::BigInt(bigint) => bigint.to_ibig().to_string(),
             Variant::Object(object) => format!("#<{}>", object.constructor_name(cx)),
             Variant::Undefined | Variant::Null | Variant::Boolean(_) => format!("{self:?}"),
         }

@@ -95,6 +95,8 @@ pub struct Cx {
     pub(crate) transitions: Transitions,
     pub shared_caches: SharedCaches,
     pub(crate) last_hash: u32,
+    /// The emptied buffer of a finished [`StringBuilder`](crate::StringBuilder).
+    pub(crate) spare_text: Vec<u8>,
     pub library: &'static Library,
     pub options: Options,
     pub(crate) tiering: Tiering,
@@ -147,6 +149,7 @@ impl Cx {
             transitions: Transitions::default(),
             shared_caches: SharedCaches::default(),
             last_hash: 0,
+            spare_text: Vec::new(),
             library,
             options,
             tiering: Tiering::new(compiler),
@@ -215,7 +218,7 @@ impl Cx {
     }
 
     /// The runtime's one `T`, made on first use.
-    #[inline]
+    #[inline(always)]
     pub fn state<T: State + Default>(&mut self) -> &mut T {
         if self.last_state.0 != TypeId::of::<T>() {
             self.find_state::<T>();

@@ -71,16 +71,24 @@ pub(crate) fn open(cx: &mut Cx, value: Value) -> JsResult<Value> {
     Ok(Record::new(cx, ForIn { object: object.into(), keys: keys.into(), shape, next: 0.into() }).into())
 }
 
+/// The next key, or a hole at the end. While the object keeps its shared shape, the keys are names that it still has.
+#[inline]
 pub(crate) fn step(cx: &mut Cx, state: Value) -> JsResult<Value> {
     let Some(state) = state.cast::<Record<ForIn>>() else { return Ok(Value::HOLE) };
+    if state.object.get().shape_id() != state.shape {
+        return step_checking(cx, &state);
+    }
+    let index = state.next.replace(state.next.get() + 1);
+    Ok(state.keys.get().fields().get(index).map_or(Value::HOLE, Field::get))
+}
+
+#[inline(never)]
+fn step_checking(cx: &mut Cx, state: &ForIn) -> JsResult<Value> {
     while let Some((key, object)) = state.keys.get().fields().get(state.next.get()).zip(state.object.get().as_object())
     {
         state.next.set(state.next.get() + 1);
         let key = PropertyKey::unpack(key.get());
-        if object.shape_id() == state.shape
-            || object.exotic().is_some_and(|exotic| exotic.runs_script())
-            || object.has(cx, key)?
-        {
+        if object.exotic().is_some_and(|exotic| exotic.runs_script()) || object.has(cx, key)? {
             return Ok(key.to_value(cx));
         }
     }

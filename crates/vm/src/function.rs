@@ -12,6 +12,7 @@ use crate::{
 };
 use propfan_bytecode::FunctionTemplate;
 use propfan_heap::{Header, Tracer};
+use smallvec::SmallVec;
 use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
@@ -146,6 +147,14 @@ extern "C" fn call_bound(cx: &mut Cx, args: Args) -> JsResult<Value> {
     }
 }
 
+#[inline]
+fn lazy_native_shape(cx: &mut Cx, realm: Realm) -> Shape {
+    realm.special_shape(cx, crate::SpecialShape::NativeFunction, |cx| {
+        let prototype = realm.intrinsic(cx, Intrinsic::FunctionPrototype);
+        Shape::flagged_root(cx, Some(prototype), Kind::NativeFunction, 0, LAZY_FUNCTION)
+    })
+}
+
 impl Object {
     /// A function of the current realm that closes over `data`; its frame gets that with [`Frame::data`].
     pub fn native(cx: &mut Cx, spec: &'static NativeSpec, data: Value) -> Object {
@@ -153,10 +162,7 @@ impl Object {
     }
 
     pub fn native_in(cx: &mut Cx, realm: Realm, spec: &'static NativeSpec, data: Value) -> Object {
-        let shape = realm.special_shape(cx, crate::SpecialShape::NativeFunction, |cx| {
-            let prototype = realm.intrinsic(cx, Intrinsic::FunctionPrototype);
-            Shape::flagged_root(cx, Some(prototype), Kind::NativeFunction, 0, LAZY_FUNCTION)
-        });
+        let shape = lazy_native_shape(cx, realm);
         Object::native_with_shape(cx, realm, spec, data, shape)
     }
 
@@ -181,11 +187,25 @@ impl Object {
     pub fn bind(self, cx: &mut Cx, this: Value, arguments: &[Value]) -> JsResult<Object> {
         let prototype = self.get_prototype(cx)?;
         let shape = Shape::root_for(cx, prototype, Kind::NativeFunction, 0);
+        Ok(self.bind_with_shape(cx, shape, this, arguments))
+    }
+
+    /// `bind`, if this is an ordinary function whose `length` and `name` have not been made. They are then still those of
+    /// its code, so the result can work its own out from that code whenever they are first asked for.
+    #[inline]
+    pub fn bind_lazily(self, cx: &mut Cx, this: Value, arguments: &[Value]) -> Option<Object> {
+        let (own, shape) = (self.shape(cx), lazy_native_shape(cx, cx.realm()));
+        (own.has(LAZY_FUNCTION) && own.prototype.get() == shape.prototype.get() && self.bound().is_none())
+            .then(|| self.bind_with_shape(cx, shape, this, arguments))
+    }
+
+    #[inline]
+    fn bind_with_shape(self, cx: &mut Cx, shape: Shape, this: Value, arguments: &[Value]) -> Object {
         let data = Storage::copy_of(cx, &[self.into(), this], arguments.len() + 2);
         data.fields()[2..].iter().zip(arguments).for_each(|(slot, &value)| slot.set_unbarriered(value));
         let function = Object::native_with_shape(cx, cx.realm(), &BOUND, data.into(), shape);
         function.header().add_flags(self.header().flags.get() & CONSTRUCTOR);
-        Ok(function)
+        function
     }
 
     #[inline]
@@ -228,9 +248,21 @@ impl Object {
         if let Some((slot, _)) = self.shape(cx).find(key!("name")) {
             return self.slot(cx, slot).get().as_string().map(|name| name.to_string());
         }
-        let native = || self.cast::<NativeFunctionCell>().map(|function| function.spec.name.into());
+        let has_first_name = self.bound().is_none() || self.shape(cx).has(LAZY_FUNCTION);
+        has_first_name.then(|| self.first_length_and_name())?.map(|(_, name)| String::from_utf8_lossy(&name).into())
+    }
+
+    /// What a function starts with. Of bound ones, this is right for those that were bound lazily.
+    fn first_length_and_name(self) -> Option<(u32, SmallVec<[u8; 32]>)> {
+        if let Some(Bound { target, arguments, .. }) = self.bound() {
+            let (length, mut name) = target.first_length_and_name()?;
+            name.insert_from_slice(0, b"bound ");
+            return Some((length.saturating_sub(arguments.len() as u32), name));
+        }
+        let native =
+            || self.cast::<NativeFunctionCell>().map(|native| (native.spec.length, native.spec.name.as_bytes().into()));
         self.cast::<ClosureCell>()
-            .map(|closure| String::from_utf8_lossy(closure.code.template.name()).into())
+            .map(|closure| (closure.code.template.length(), closure.code.template.name().into()))
             .or_else(native)
     }
 
@@ -239,13 +271,9 @@ impl Object {
     pub(crate) fn make_function_properties(self, cx: &mut Cx) {
         let root = Shape::root_for(cx, self.prototype(cx), self.kind(), 0);
         self.set_shape(cx, root);
-        let (closure, native) = (self.cast::<ClosureCell>(), self.cast::<NativeFunctionCell>());
-        let code = closure.map(|closure| closure.code);
-        let (length, name) = match &code {
-            Some(code) => (code.template.length(), code.template.name()),
-            None => native.map_or((0, &[][..]), |native| (native.spec.length, native.spec.name.as_bytes())),
-        };
-        let name = JsString::from_wtf8(cx, name);
+        let code = self.cast::<ClosureCell>().map(|closure| closure.code);
+        let (length, name) = self.first_length_and_name().unwrap_or_default();
+        let name = JsString::from_wtf8(cx, &name);
         self.put(cx, key!("length"), length, Attributes::CONFIGURABLE);
         self.put(cx, key!("name"), name, Attributes::CONFIGURABLE);
         let Some(code) = code else { return };
@@ -279,7 +307,7 @@ impl Object {
     }
 
     /// Calls with the arguments `first`, then `rest`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enter(
         self,
         cx: &mut Cx,
@@ -293,11 +321,12 @@ impl Object {
         // SAFETY: the check leaves room for the frame, and each argument is written.
         let frame = unsafe {
             let frame = Frame::push(floor, caller, self, new_target, this, count);
-            first
-                .iter()
-                .chain(rest)
-                .enumerate()
-                .for_each(|(index, &value)| frame.argument(index).write_volatile(value));
+            for (index, &value) in first.iter().enumerate() {
+                frame.argument(index).write_volatile(value);
+            }
+            for (index, &value) in rest.iter().enumerate() {
+                frame.argument(first.len() + index).write_volatile(value);
+            }
             frame
         };
         cx.frame = Some(frame);
@@ -313,6 +342,15 @@ impl Object {
         } else {
             Err(cx.not_a_function(self.into()))
         }
+    }
+
+    /// [`Object::call`], inlined: for a loop that calls back.
+    #[inline(always)]
+    pub fn call_back<const N: usize>(self, cx: &mut Cx, this: Value, arguments: [Value; N]) -> JsResult<Value> {
+        if !self.is_callable() {
+            return Err(cx.not_a_function(self.into()));
+        }
+        self.enter(cx, Value::UNDEFINED, this, &[], &arguments)
     }
 
     /// Throws a TypeError unless the object is a constructor. `new_target` is one.

@@ -22,6 +22,19 @@ impl Trace for IteratorRecord {
     }
 }
 
+impl IteratorRecord {
+    /// A hole at the end.
+    #[inline(never)]
+    fn call_next(&self, cx: &mut Cx, wants_value: bool) -> JsResult<Value> {
+        let result = self.next.get().to_callable(cx)?.call_back(cx, self.iterator.get(), [])?;
+        let result = check_result(cx, result)?;
+        if result.get_often(cx, key!("done"))?.is_truthy() {
+            return Ok(Value::HOLE);
+        }
+        if wants_value { result.get_often(cx, key!("value")) } else { Ok(Value::UNDEFINED) }
+    }
+}
+
 /// An iteration in progress. It lives in a local.
 #[derive(Clone, Copy)]
 pub struct Iteration {
@@ -32,13 +45,14 @@ pub struct Iteration {
 
 impl Array {
     /// Whether iterating it just reads its elements in order.
-    #[inline]
+    #[inline(always)]
     pub fn has_plain_iteration(self, cx: &mut Cx) -> bool {
         let is_plain = self.is_dense() && !self.has(DERIVED) && !cx.has_several_realms;
         is_plain && self.object().shape(cx).find(key!(@Iterator)).is_none() && cx.is_intact(Protector::ArrayIteration)
     }
 }
 
+#[inline]
 fn check_result(cx: &mut Cx, result: Value) -> JsResult<Object> {
     result
         .as_object()
@@ -52,7 +66,7 @@ impl Iteration {
         if iterable.cast::<ArrayCell>().is_some_and(|array| array.has_plain_iteration(cx)) {
             return Ok(Iteration { state: iterable, index: 0 });
         }
-        let method = if iterable.is_nullish() { iterable } else { iterable.get(cx, key!(@Iterator))? };
+        let method = if iterable.is_nullish() { iterable } else { iterable.get_often(cx, key!(@Iterator))? };
         if !method.is_callable() {
             return Err(cx.culprit_error(iterable, "is not iterable"));
         }
@@ -64,7 +78,7 @@ impl Iteration {
         let iterator = iterator
             .as_object()
             .ok_or_else(|| cx.type_error("Result of the Symbol.iterator method is not an object"))?;
-        let next = iterator.get(cx, key!("next"))?;
+        let next = iterator.get_often(cx, key!("next"))?;
         Ok(Iteration::new(cx, iterator, next))
     }
 
@@ -89,7 +103,7 @@ impl Iteration {
     }
 
     /// <https://tc39.es/ecma262/#sec-iteratorstepvalue>
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, cx: &mut Cx) -> JsResult<Option<Value>> {
         self.advance(cx, true)
     }
@@ -97,8 +111,7 @@ impl Iteration {
     /// Appends the remaining values to an array that no script has seen.
     pub fn append_to(mut self, array: Array, cx: &mut Cx) -> JsResult<Array> {
         if let Some(source) = self.state.cast::<ArrayCell>().filter(|source| source.is_dense() && !source.has(HOLEY)) {
-            let (end, rest) = (array.len() as usize, source.values().get(self.index as usize..).unwrap_or_default());
-            return array.splice(cx, end..end, rest).map(|()| array);
+            return array.append(cx, source.values().get(self.index as usize..).unwrap_or_default()).map(|()| array);
         }
         while let Some(value) = self.step(cx)? {
             array.push(cx, value)?;
@@ -126,12 +139,7 @@ impl Iteration {
             cx.poll()?;
             return step(cx, iterator).map(Value::present);
         }
-        let result = record.next.get().call(cx, iterator, &[])?;
-        let result = check_result(cx, result)?;
-        if result.get(cx, key!("done"))?.is_truthy() {
-            return Ok(None);
-        }
-        if wants_value { result.get(cx, key!("value")).map(Some) } else { Ok(Some(Value::UNDEFINED)) }
+        record.call_next(cx, wants_value).map(Value::present)
     }
 
     #[inline(always)]
@@ -180,6 +188,7 @@ pub extern "C" fn iterator_step(cx: &mut Cx, state: Value, index: Value, hint: &
 
 impl Cx {
     /// `{ value, done }`
+    #[inline]
     pub fn iterator_result(&mut self, value: Value, done: bool) -> Object {
         let realm = self.realm();
         let shape = realm.special_shape(self, crate::SpecialShape::IteratorResult, |cx| {

@@ -25,10 +25,7 @@ impl PropertyKey {
 
     #[inline(always)]
     pub fn from_string(cx: &mut Cx, string: JsString) -> PropertyKey {
-        match string.known_atom(cx) {
-            Some(atom) if !atom.header().has(INDEX) => PropertyKey::from_atom(atom),
-            _ => Self::from_unknown_string(cx, string),
-        }
+        string.known_name(cx).unwrap_or_else(|| Self::from_unknown_string(cx, string))
     }
 
     fn from_unknown_string(cx: &mut Cx, string: JsString) -> PropertyKey {
@@ -117,6 +114,14 @@ impl PropertyKey {
     #[inline(always)]
     pub(crate) fn spread(self) -> u64 {
         self.bits().wrapping_mul(0x9E37_79B9_7F4A_7C15)
+    }
+}
+
+impl JsString {
+    /// The key with this text, if it is known without a search and is no index.
+    #[inline(always)]
+    pub(crate) fn known_name(self, cx: &Cx) -> Option<PropertyKey> {
+        self.known_atom(cx).filter(|atom| !atom.header().has(INDEX)).map(PropertyKey::from_atom)
     }
 }
 

@@ -13,6 +13,9 @@ pub struct StorageCell {
 }
 pub type Storage = Gc<StorageCell>;
 
+/// Up to this many values are copied one by one: the C library's masked stores would stall the loads that follow.
+pub(crate) const SHORT: usize = 16;
+
 static EMPTY: u64 = Header::bits(Kind::Storage as u8, 0, 1, 0);
 
 impl Storage {
@@ -37,15 +40,21 @@ impl Storage {
     }
 
     /// `values`, then holes up to `capacity`.
-    #[inline]
+    #[inline(always)]
     pub fn copy_of(cx: &mut Cx, values: &[Value], capacity: usize) -> Storage {
         let storage =
             cx.alloc(Age::Young, Tag { kind: Kind::Storage, flags: 0, link: capacity as u32 }, capacity, |header| {
                 StorageCell { header }
             });
         let (copied, rest) = storage.fields().split_at(values.len());
-        // SAFETY: `copied` is as long as `values`, and lies in a new cell.
-        unsafe { copied.as_ptr().cast::<Value>().cast_mut().copy_from_nonoverlapping(values.as_ptr(), values.len()) };
+        if values.len() <= SHORT {
+            copied.iter().zip(values).for_each(|(slot, &value)| slot.set_unbarriered(value));
+        } else {
+            // SAFETY: `copied` is as long as `values`, and lies in a new cell.
+            unsafe {
+                copied.as_ptr().cast::<Value>().cast_mut().copy_from_nonoverlapping(values.as_ptr(), values.len())
+            };
+        }
         rest.iter().for_each(|slot| slot.set_unbarriered(Value::HOLE));
         storage
     }
@@ -76,6 +85,11 @@ pub type List = Gc<ListCell>;
 impl List {
     pub fn new(cx: &mut Cx) -> List {
         cx.alloc(Age::Young, Kind::List, 0, |header| ListCell { header, storage: Storage::empty().into() })
+    }
+
+    pub fn with_capacity(cx: &mut Cx, capacity: usize) -> List {
+        let storage = Storage::filled(cx, capacity, Value::HOLE);
+        cx.alloc(Age::Young, Kind::List, 0, |header| ListCell { header, storage: storage.into() })
     }
 
     pub fn from_values(cx: &mut Cx, values: &[Value]) -> List {
@@ -110,15 +124,20 @@ impl List {
     }
 
     /// Passing the memory limit here stops the script at its next [`Cx::poll`].
-    #[inline]
+    #[inline(always)]
     pub fn push(self, cx: &mut Cx, value: impl Into<Value>) {
         let length = self.len();
         if length == self.storage.get().fields().len() {
-            let grown = Storage::copy_of(cx, self.values(), (length * 2).max(4));
-            self.storage.set(cx, grown);
+            self.grow(cx);
         }
         self.storage.get().fields()[length].set(cx, value.into());
         self.header.link.set(length as u32 + 1);
+    }
+
+    #[inline(never)]
+    fn grow(self, cx: &mut Cx) {
+        let grown = Storage::copy_of(cx, self.values(), (self.len() * 2).max(4));
+        self.storage.set(cx, grown);
     }
 
     pub fn pop(self) -> Option<Value> {
@@ -127,6 +146,7 @@ impl List {
         Some(last)
     }
 
+    #[inline]
     pub fn truncate(self, length: usize) {
         self.fields().iter().skip(length).for_each(|slot| slot.set_unbarriered(Value::HOLE));
         self.header.link.set(length.min(self.len()) as u32);

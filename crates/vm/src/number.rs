@@ -17,6 +17,13 @@ fn wrap_huge(number: f64) -> i32 {
 
 /// <https://tc39.es/ecma262/#sec-numeric-types-number-exponentiate>
 pub extern "C" fn pow(base: f64, exponent: f64) -> f64 {
+    if exponent == 2.0 {
+        return base * base;
+    }
+    let whole = exponent as i32;
+    if base == 2.0 && f64::from(whole) == exponent && (-1022..=1023).contains(&whole) {
+        return f64::from_bits(((whole + 1023) as u64) << 52);
+    }
     // C gives 1 for these.
     if exponent.is_nan() || (base.abs() == 1.0 && exponent.is_infinite()) { f64::NAN } else { base.powf(exponent) }
 }
@@ -71,8 +78,30 @@ pub(crate) fn split_radix(text: &[u8]) -> Option<(u32, &[u8])> {
     }
 }
 
+/// The value of up to 15 digits with at most one point among them. Both the digits and the power of ten are exact
+/// doubles, so their quotient is rounded once, as it must be.
+#[inline]
+pub fn short_decimal(chars: Chars<'_>) -> Option<f64> {
+    let Chars::Latin1(text @ [b'0'..=b'9', ..]) = chars else { return None };
+    if text.len() > 15 {
+        return None;
+    }
+    let (mut digits, mut scale) = (0i64, 0i64);
+    for &byte in text {
+        match byte {
+            b'0'..=b'9' => (digits, scale) = (digits * 10 + i64::from(byte - b'0'), scale * 10),
+            b'.' if scale == 0 => scale = 1,
+            _ => return None,
+        }
+    }
+    Some(if scale == 0 { digits as f64 } else { digits as f64 / scale as f64 })
+}
+
 /// <https://tc39.es/ecma262/#sec-stringtonumber>
 pub fn parse(chars: Chars<'_>) -> f64 {
+    if let Some(number) = short_decimal(chars) {
+        return number;
+    }
     let parse_trimmed = |text: &[u8]| match text {
         b"" => Some(0.0),
         b"Infinity" | b"+Infinity" => Some(f64::INFINITY),

@@ -70,17 +70,23 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn unary(self, cx: &mut Cx, op: UnaryOp) -> JsResult<Value> {
-        let numeric = if op == UnaryOp::ToNumber { self.to_number(cx)?.into() } else { self.to_numeric(cx)? };
+        let numeric = if self.is_number() {
+            self
+        } else if op == UnaryOp::ToNumber {
+            self.to_number(cx)?.into()
+        } else {
+            self.to_numeric(cx)?
+        };
         if let Some(bigint) = numeric.as_bigint() {
-            let value = match op {
-                UnaryOp::Negate => -&bigint.value,
-                UnaryOp::BitNot => !&bigint.value,
-                UnaryOp::Increment => &bigint.value + 1,
-                UnaryOp::Decrement => &bigint.value - 1,
-                UnaryOp::ToNumber | UnaryOp::ToNumeric => return Ok(numeric),
-            };
-            return Ok(BigInt::new(cx, value).into());
+            return Ok(match op {
+                UnaryOp::Negate => bigint.negated(cx),
+                UnaryOp::BitNot => bigint.plus(cx, false, &[1]).negated(cx),
+                UnaryOp::Increment | UnaryOp::Decrement => bigint.plus(cx, op == UnaryOp::Decrement, &[1]),
+                UnaryOp::ToNumber | UnaryOp::ToNumeric => bigint,
+            }
+            .into());
         }
         let number = numeric.to_number(cx)?;
         Ok(match op {
@@ -97,6 +103,9 @@ impl Value {
         match op {
             CompareOp::StrictEqual => Ok(self.strictly_equals(cx, right)),
             CompareOp::Equal => self.loosely_equals(cx, right),
+            _ if let Some((left, right)) = self.as_string().zip(right.as_string()) => {
+                Ok(satisfies(op, Some(left.chars(cx).cmp(&right.chars(cx)))))
+            }
             _ => {
                 let (left, right) =
                     (self.to_primitive(cx, Preferred::Number)?, right.to_primitive(cx, Preferred::Number)?);
@@ -109,9 +118,9 @@ impl Value {
     fn order(self, cx: &mut Cx, right: Value) -> JsResult<Option<Ordering>> {
         Ok(match (self.variant(), right.variant()) {
             (Variant::String(left), Variant::String(right)) => Some(left.chars(cx).cmp(&right.chars(cx))),
-            (Variant::BigInt(left), Variant::BigInt(right)) => Some(left.value.cmp(&right.value)),
+            (Variant::BigInt(left), Variant::BigInt(right)) => Some(left.compare(right)),
             (Variant::BigInt(left), Variant::String(right)) => {
-                BigInt::parse(right.chars(cx)).map(|right| left.value.cmp(&right))
+                BigInt::parse(right.chars(cx)).map(|right| left.to_ibig().cmp(&right))
             }
             (Variant::BigInt(left), _) => left.compare_to_number(right.to_number(cx)?),
             (_, Variant::BigInt(_)) => right.order(cx, self)?.map(Ordering::reverse),
@@ -119,7 +128,7 @@ impl Value {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn strictly_equals(self, cx: &mut Cx, other: Value) -> bool {
         if let Some(left) = self.as_string() {
             return other.as_string().is_some_and(|right| left.equals(cx, right));
@@ -127,7 +136,8 @@ impl Value {
         if let Some(left) = self.as_number() {
             return other.as_number() == Some(left);
         }
-        self == other || self.as_bigint().zip(other.as_bigint()).is_some_and(|(left, right)| left.value == right.value)
+        self == other
+            || self.as_bigint().zip(other.as_bigint()).is_some_and(|(left, right)| left.compare(right).is_eq())
     }
 
     #[inline]
@@ -179,12 +189,16 @@ impl Value {
     }
 
     /// <https://tc39.es/ecma262/#sec-instanceofoperator>
+    #[inline]
     pub fn instance_of(self, cx: &mut Cx, constructor: Value) -> JsResult<bool> {
-        if let Some(prototype) =
-            constructor.as_object().and_then(|constructor| constructor.prototype_for_instance_of(cx))
-        {
-            return self.inherits_from(cx, prototype);
+        match constructor.as_object().and_then(|constructor| constructor.prototype_for_instance_of(cx)) {
+            Some(prototype) => self.inherits_from(cx, prototype),
+            None => self.ask_has_instance(cx, constructor),
         }
+    }
+
+    #[inline(never)]
+    fn ask_has_instance(self, cx: &mut Cx, constructor: Value) -> JsResult<bool> {
         if !constructor.is_object() {
             return Err(cx.type_error("Right-hand side of 'instanceof' is not an object"));
         }
@@ -217,10 +231,11 @@ impl Value {
     pub fn inherits_from(self, cx: &mut Cx, prototype: Object) -> JsResult<bool> {
         let mut next = self.as_object();
         while let Some(object) = next {
-            if object.kind().is_exotic() {
-                cx.poll()?;
-            }
-            next = object.get_prototype(cx)?;
+            next = if object.kind().is_exotic() {
+                cx.poll().and_then(|()| object.get_prototype(cx))?
+            } else {
+                object.prototype(cx)
+            };
             if next == Some(prototype) {
                 return Ok(true);
             }

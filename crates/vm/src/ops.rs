@@ -2,7 +2,7 @@
 //! saw for the optimizer.
 
 use crate::feedback::{CallSite, Hint};
-use crate::operators::number_binary;
+use crate::operators::{int32_binary, number_binary, satisfies};
 use crate::{Array, ArrayCell, Cx, Frame, JsResult, Object, Throw, Value, string};
 use propfan_bytecode::{BinaryOp, CompareOp, UnaryOp};
 
@@ -18,8 +18,16 @@ fn note_overflow(hint: &Hint, operands: u8, result: Value) -> Value {
 }
 
 pub extern "C" fn binary(cx: &mut Cx, left: Value, right: Value, hint: &Hint, op: BinaryOp) -> JsResult<Value> {
+    if let Some((left, right)) = left.as_bigint().zip(right.as_bigint()) {
+        hint.add(Hint::BIGINT);
+        return left.binary(cx, op, right).map(Value::from);
+    }
     let operands = Hint::of(left) | Hint::of(right);
     hint.add(operands);
+    let int = |value: Value| value.as_int32().or_else(|| value.as_boolean().map(i32::from));
+    if let Some(result) = int(left).zip(int(right)).and_then(|(left, right)| int32_binary(op, left, right)) {
+        return Ok(result.into());
+    }
     if let Some((left, right)) = left.as_number().zip(right.as_number()) {
         return Ok(note_overflow(hint, operands, number_binary(op, left, right).into()));
     }
@@ -35,9 +43,13 @@ pub extern "C" fn unary(cx: &mut Cx, value: Value, hint: &Hint, op: UnaryOp) -> 
 }
 
 pub extern "C" fn compare(cx: &mut Cx, left: Value, right: Value, hint: &Hint, op: CompareOp) -> JsResult<Value> {
+    if let Some((left, right)) = left.as_bigint().zip(right.as_bigint()) {
+        hint.add(Hint::BIGINT);
+        return Ok(satisfies(op, Some(left.compare(right))).into());
+    }
     hint.add(Hint::of(left) | Hint::of(right));
     match left.as_number().zip(right.as_number()) {
-        Some((left, right)) => Ok(crate::operators::satisfies(op, left.partial_cmp(&right)).into()),
+        Some((left, right)) => Ok(satisfies(op, left.partial_cmp(&right)).into()),
         None => left.compare(cx, op, right).map(Value::from),
     }
 }

@@ -114,7 +114,7 @@ impl Promise {
         let then = if object == self.object() {
             Err(cx.type_error("Chaining cycle detected for promise #<Promise>"))
         } else {
-            object.get(cx, key!("then"))
+            object.get_often(cx, key!("then"))
         };
         match cx.outcome(then)? {
             Ok(then) if then.is_callable() => cx.enqueue_handler(follow_thenable, [self.into(), object.into(), then]),

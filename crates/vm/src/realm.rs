@@ -174,14 +174,18 @@ impl Realm {
         shape
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn special_shape(self, cx: &mut Cx, which: SpecialShape, make: impl FnOnce(&mut Cx) -> Shape) -> Shape {
         let known = &self.special_shapes[which as usize];
-        known.get().unwrap_or_else(|| {
-            let shape = make(cx);
-            known.set(cx, Some(shape));
-            shape
-        })
+        known.get().unwrap_or_else(
+            #[cold]
+            #[inline(never)]
+            || {
+                let shape = make(cx);
+                known.set(cx, Some(shape));
+                shape
+            },
+        )
     }
 
     /// A watch that is valid for as long as the protector is intact.
@@ -247,7 +251,7 @@ impl Cx {
     }
 
     /// Of the current realm. `NoElements` is always about the first, whose arrays alone are not `DERIVED`.
-    #[inline]
+    #[inline(always)]
     pub fn is_intact(&mut self, protector: Protector) -> bool {
         let realm = if protector == Protector::NoElements { self.first_realm() } else { self.realm() };
         realm.protector(self, protector).is_valid()

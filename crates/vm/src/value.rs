@@ -218,19 +218,30 @@ impl Value {
     }
 
     /// A hole or an internal cell is `Undefined`.
-    #[inline]
+    #[inline(always)]
     pub fn variant(self) -> Variant {
-        None.or_else(|| self.as_number().map(Variant::Number))
-            .or_else(|| self.as_object().map(Variant::Object))
-            .or_else(|| self.as_string().map(Variant::String))
-            .or_else(|| self.as_symbol().map(Variant::Symbol))
-            .or_else(|| self.as_bigint().map(Variant::BigInt))
-            .or_else(|| self.as_boolean().map(Variant::Boolean))
-            .unwrap_or(if self.is_null() { Variant::Null } else { Variant::Undefined })
+        if let Some(number) = self.as_number() {
+            Variant::Number(number)
+        } else if let Some(object) = self.as_object() {
+            Variant::Object(object)
+        } else if let Some(string) = self.as_string() {
+            Variant::String(string)
+        } else if let Some(boolean) = self.as_boolean() {
+            Variant::Boolean(boolean)
+        } else if let Some(symbol) = self.as_symbol() {
+            Variant::Symbol(symbol)
+        } else if let Some(bigint) = self.as_bigint() {
+            Variant::BigInt(bigint)
+        } else if self.is_null() {
+            Variant::Null
+        } else {
+            Variant::Undefined
+        }
     }
 }
 
 impl Default for Value {
+    #[inline(always)]
     fn default() -> Value {
         Value::UNDEFINED
     }

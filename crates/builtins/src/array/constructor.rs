@@ -55,7 +55,7 @@ fn build(
 pub fn from(cx: &mut Cx, this: Value, items: Value, mapper: Value, receiver: Value) -> JsResult<Object> {
     let (constructor, mapper) = (subclass(cx, this), optional_callback(cx, mapper)?);
     let map = |cx: &mut Cx, value, index: u64| {
-        mapper.map_or(Ok(value), |mapper| mapper.call(cx, receiver, &[value, index.into()]))
+        mapper.map_or(Ok(value), |mapper| mapper.call_back(cx, receiver, [value, index.into()]))
     };
     let Some(method) = items.get_method(cx, key!(@Iterator))? else {
         let source = ArrayLike::of(cx, items)?;

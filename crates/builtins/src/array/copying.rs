@@ -11,7 +11,7 @@ use std::ops::Range;
 /// A new array of the same species, with the elements and holes in `range`.
 pub fn copy_range(cx: &mut Cx, array: ArrayLike, range: Range<u64>) -> JsResult<Object> {
     if let Some(simple) = array.simple(cx).filter(|simple| simple.has_default_species(cx)) {
-        return Ok(Array::from_values(cx, &simple.values()[dense_range(range)]).object());
+        return Ok(simple.slice(cx, dense_range(range)).object());
     }
     // An `arguments` object, most often. What is not an array has no species.
     if let Some(elements) = array.object.elements().filter(|elements| !elements.has(HOLEY))
@@ -54,7 +54,7 @@ pub fn slice(cx: &mut Cx, this: Value, start: Value, end: Value) -> JsResult<Obj
 /// <https://tc39.es/ecma262/#sec-isconcatspreadable>
 fn spreadable(cx: &mut Cx, item: Value) -> JsResult<Option<ArrayLike>> {
     let Some(object) = item.as_object() else { return Ok(None) };
-    let flag = object.get(cx, key!(@IsConcatSpreadable))?;
+    let flag = object.get_often(cx, key!(@IsConcatSpreadable))?;
     let is_spreadable = if flag.is_undefined() { item.is_array(cx)? } else { flag.is_truthy() };
     is_spreadable.then(|| ArrayLike::of(cx, item)).transpose()
 }
@@ -135,6 +135,9 @@ pub fn flat_map(cx: &mut Cx, this: Value, mapper: Value, receiver: Value) -> JsR
 #[builtin("toReversed")]
 pub fn to_reversed(cx: &mut Cx, this: Value) -> JsResult<Array> {
     let source = ArrayLike::of(cx, this)?;
+    if let Some(copy) = source.packed_copy(cx) {
+        return copy.edit(cx, <[Value]>::reverse).map(|()| copy);
+    }
     tabulate(cx, source.length, |cx, index| source.get(cx, source.length - 1 - index))
 }
 
@@ -142,6 +145,9 @@ pub fn to_reversed(cx: &mut Cx, this: Value) -> JsResult<Array> {
 pub fn to_spliced(cx: &mut Cx, this: Value, arguments: &[Value]) -> JsResult<Array> {
     let source = ArrayLike::of(cx, this)?;
     let (removed, items, length) = splice_arguments(cx, source.length, arguments)?;
+    if let Some(copy) = source.packed_copy(cx) {
+        return copy.splice(cx, dense_range(removed), items).map(|()| copy);
+    }
     tabulate(cx, length, |cx, index| match index.checked_sub(removed.start) {
         None => source.get(cx, index),
         Some(offset) if offset < items.len() as u64 => Ok(items[offset as usize]),
@@ -153,5 +159,8 @@ pub fn to_spliced(cx: &mut Cx, this: Value, arguments: &[Value]) -> JsResult<Arr
 pub fn with(cx: &mut Cx, this: Value, index: Value, value: Value) -> JsResult<Array> {
     let source = ArrayLike::of(cx, this)?;
     let replaced = absolute_index(cx, index, source.length)?.ok_or_else(|| cx.range_error("Invalid index"))?;
+    if let Some(copy) = source.packed_copy(cx) {
+        return copy.store(cx, replaced as u32, value).map(|()| copy);
+    }
     tabulate(cx, source.length, |cx, index| if index == replaced { Ok(value) } else { source.get(cx, index) })
 }

@@ -1,5 +1,6 @@
 //! The steps on the elements of any array-like object, whose indices go up to 2^53.
 
+use propfan_vm::element_flags::HOLEY;
 use propfan_vm::{
     Array, ArrayCell, Attributes, Cx, JsResult, MAX_SAFE_INTEGER, Object, PropertyKey, Storage, Value, key,
 };
@@ -13,7 +14,7 @@ pub struct ArrayLike {
 }
 
 impl ArrayLike {
-    #[inline]
+    #[inline(always)]
     pub fn of(cx: &mut Cx, value: Value) -> JsResult<ArrayLike> {
         let object = value.to_object(cx)?;
         Ok(ArrayLike { object, length: object.length_of_array_like(cx)? })
@@ -30,14 +31,25 @@ impl ArrayLike {
         writable(cx, self.object.into()).filter(|array| u64::from(array.len()) == self.length)
     }
 
+    /// A new array with the same elements, if the object is a simple array without holes: reading those runs no script.
+    #[inline]
+    pub fn packed_copy(self, cx: &mut Cx) -> Option<Array> {
+        Some(self.simple(cx).filter(|array| !array.has(HOLEY))?.slice(cx, 0..self.length as usize))
+    }
+
+    #[inline]
     pub fn get(self, cx: &mut Cx, index: u64) -> JsResult<Value> {
         cx.poll()?;
         self.object.get_index(cx, index)
     }
 
     /// `HasProperty`, then `Get`.
+    #[inline]
     pub fn get_present(self, cx: &mut Cx, index: u64) -> JsResult<Option<Value>> {
         let key = polled_key(cx, index)?;
+        if let Some(value) = self.object.cast::<ArrayCell>().and_then(|array| array.element(key.as_index()?)) {
+            return Ok(Some(value));
+        }
         self.object.has(cx, key)?.then(|| self.object.get_index(cx, index)).transpose()
     }
 
@@ -87,6 +99,7 @@ impl ArrayLike {
     }
 }
 
+#[inline]
 fn polled_key(cx: &mut Cx, index: u64) -> JsResult<PropertyKey> {
     cx.poll()?;
     Ok(PropertyKey::from_integer(cx, index))

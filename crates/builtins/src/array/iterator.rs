@@ -4,7 +4,8 @@ use crate::binary::TypedArray;
 use crate::common::require_slots;
 use propfan_macros::{Trace, builtin};
 use propfan_vm::{
-    Array, Class, Cx, Field, Internal, Intrinsic, JsResult, Member, NativeSpec, Object, ObjectSpec, Step, Value,
+    Array, ArrayCell, Class, Cx, Field, Internal, Intrinsic, JsResult, Member, NativeSpec, Object, ObjectSpec, Step,
+    TypedArrayCell, Value,
 };
 use std::cell::Cell;
 
@@ -43,10 +44,30 @@ fn step(cx: &mut Cx, this: Object) -> JsResult<Value> {
     advance(cx, this.into())
 }
 
-#[inline]
+#[inline(always)]
 fn advance(cx: &mut Cx, this: Value) -> JsResult<Value> {
     let iterator = require_slots::<ArrayIterator>(cx, this, "Array Iterator.prototype.next")?;
     let (Some(array), index) = (iterator.array.get(), iterator.index.get()) else { return Ok(Value::HOLE) };
+    let Some(value) = plain_element(array, index) else { return advance_generally(cx, &iterator, array, index) };
+    iterator.index.set(index + 1);
+    Ok(match iterator.yields {
+        Yields::Keys => index.into(),
+        Yields::Values => value,
+        Yields::Entries => Array::pair(cx, index.into(), value).into(),
+    })
+}
+
+/// An element that an array or a typed array holds itself. It is below the length, and reading either runs no script.
+#[inline(always)]
+fn plain_element(array: Object, index: u64) -> Option<Value> {
+    match array.cast::<ArrayCell>() {
+        Some(array) => array.element(u32::try_from(index).ok()?),
+        None => array.cast::<TypedArrayCell>()?.try_get(index as usize),
+    }
+}
+
+#[inline(never)]
+fn advance_generally(cx: &mut Cx, iterator: &ArrayIterator, array: Object, index: u64) -> JsResult<Value> {
     let typed = TypedArray::of(array.into());
     let length = match typed {
         Some(typed) => typed.valid_length(cx)? as u64,
@@ -62,9 +83,7 @@ fn advance(cx: &mut Cx, this: Value) -> JsResult<Value> {
         Yields::Values => {
             typed.map(|typed| typed.get(cx, index as usize)).map_or_else(|| array.get_index(cx, index), Ok)
         }
-        Yields::Entries => {
-            array.get_index(cx, index).map(|value| Array::from_values(cx, &[index.into(), value]).into())
-        }
+        Yields::Entries => array.get_index(cx, index).map(|value| Array::pair(cx, index.into(), value).into()),
     }
 }
 

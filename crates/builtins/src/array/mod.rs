@@ -6,7 +6,7 @@
 mod callbacks;
 mod constructor;
 mod copying;
-mod elements;
+pub mod elements;
 pub mod iterator;
 mod mutating;
 mod searching;

@@ -2,6 +2,7 @@
 
 use super::elements::{ArrayLike, or_undefined};
 use propfan_macros::builtin;
+use propfan_vm::element_flags::INT32;
 use propfan_vm::{Cx, JsResult, Value};
 use std::ops::Range;
 
@@ -13,26 +14,39 @@ pub fn at(cx: &mut Cx, this: Value, index: Value) -> JsResult<Value> {
 }
 
 /// The index below `length` that a relative one stands for.
+#[inline]
 pub fn absolute_index(cx: &mut Cx, index: Value, length: u64) -> JsResult<Option<u64>> {
-    let relative = index.to_integer_or_infinity(cx)?;
-    let absolute = if relative < 0.0 { length as f64 + relative } else { relative };
-    Ok((0.0..length as f64).contains(&absolute).then_some(absolute as u64))
+    let relative =
+        index.as_int32().map_or_else(|| Ok(index.to_integer_or_infinity(cx)? as i64), |int| Ok(int.into()))?;
+    let absolute = if relative < 0 { length.checked_add_signed(relative) } else { Some(relative as u64) };
+    Ok(absolute.filter(|&absolute| absolute < length))
+}
+
+#[inline(always)]
+fn position(values: &[Value], is_last: bool, test: impl FnMut(&Value) -> bool) -> Option<usize> {
+    if is_last { values.iter().rposition(test) } else { values.iter().position(test) }
+}
+
+fn position_of_bits(values: &[Value], is_last: bool, wanted: Value) -> Option<usize> {
+    const CHUNK: usize = 8;
+    // Without an early exit, the test of a chunk is a few vector instructions.
+    let lacks = |chunk: &&[Value; CHUNK]| !chunk.iter().fold(false, |seen, &value| seen | (value == wanted));
+    let skipped = if is_last { 0 } else { values.as_chunks().0.iter().take_while(lacks).count() * CHUNK };
+    Some(skipped + position(&values[skipped..], is_last, |&value| value == wanted)?)
 }
 
 /// The first index in `range`, or the last, whose element is strictly equal to `wanted`.
 fn search(cx: &mut Cx, array: ArrayLike, range: Range<u64>, wanted: Value, is_last: bool) -> JsResult<Option<u64>> {
-    fn position(values: &[Value], is_last: bool, test: impl FnMut(&Value) -> bool) -> Option<usize> {
-        if is_last { values.iter().rposition(test) } else { values.iter().position(test) }
-    }
-
     if let Some(simple) = array.simple(cx) {
         let values = &simple.values()[range.start as usize..range.end as usize];
         let found = match wanted.as_number() {
+            // Adding zero drops the sign of a zero, and a number that is then no int32 has bits that no element has.
+            Some(number) if simple.has(INT32) => position_of_bits(values, is_last, (number + 0.0).into()),
             Some(number) => position(values, is_last, |value| value.as_number() == Some(number)),
             None if wanted.is_string() || wanted.as_bigint().is_some() => {
-                position(values, is_last, |value| value.strictly_equals(cx, wanted))
+                position(values, is_last, |&value| wanted.strictly_equals(cx, value))
             }
-            None => position(values, is_last, |&value| value == wanted),
+            None => position_of_bits(values, is_last, wanted),
         };
         return Ok(found.map(|offset| range.start + offset as u64));
     }

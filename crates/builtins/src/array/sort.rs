@@ -2,7 +2,8 @@
 
 use super::elements::{ArrayLike, tabulate};
 use propfan_macros::builtin;
-use propfan_vm::{Array, Cx, JsResult, List, Object, Value};
+use propfan_vm::{Array, Chars, Cx, JsResult, Object, Storage, StringCell, Value, trusted};
+use std::hint::select_unpredictable;
 
 /// A shorter slice is sorted by insertion.
 const MIN_MERGED: usize = 32;
@@ -28,15 +29,14 @@ fn sort_with<T: Copy>(
     }
     spare.clear();
     spare.extend_from_slice(&items[..middle]);
-    let (mut right, mut out) = (middle, 0);
-    for &left in spare.iter() {
-        while right < items.len() && precedes(items[right], left)? {
-            items[out] = items[right];
-            (right, out) = (right + 1, out + 1);
-        }
-        items[out] = left;
-        out += 1;
+    let (mut left, mut right) = (0, middle);
+    while left < middle && right < items.len() {
+        // No predictor can guess the answer, so nothing branches on it.
+        let takes_right = precedes(items[right], spare[left])?;
+        items[left + right - middle] = select_unpredictable(takes_right, items[right], spare[left]);
+        (left, right) = select_unpredictable(takes_right, (left, right + 1), (left + 1, right));
     }
+    items[left + right - middle..right].copy_from_slice(&spare[left..]);
     Ok(())
 }
 
@@ -54,41 +54,63 @@ fn insertion_sort<T: Copy>(items: &mut [T], precedes: &mut impl FnMut(T, T) -> J
         let (item, mut low, mut high) = (items[next], 0, next);
         while low < high {
             let middle = low.midpoint(high);
-            if precedes(item, items[middle])? { high = middle } else { low = middle + 1 }
+            (low, high) = select_unpredictable(precedes(item, items[middle])?, (low, middle), (middle + 1, high));
         }
-        items.copy_within(low..next, low + 1);
-        items[low] = item;
+        items[low..=next].iter_mut().fold(item, |carried, slot| std::mem::replace(slot, carried));
     }
+    Ok(())
+}
+
+/// A number that orders texts as their first units do. Where two are equal, only the texts can tell.
+fn leading_units(chars: Chars<'_>) -> u64 {
+    let mut bytes = [0; 8];
+    for (byte, unit) in bytes.iter_mut().zip(chars.units()) {
+        *byte = unit.min(0xFF) as u8;
+        if *byte == 0xFF {
+            break;
+        }
+    }
+    u64::from_be_bytes(bytes)
+}
+
+/// Sorts the positions of some `values` by the values' texts.
+fn sort_by_text(cx: &mut Cx, values: Storage, order: &mut [u32]) -> JsResult<()> {
+    let (texts, mut keyed) = (Storage::filled(cx, values.fields().len(), Value::UNDEFINED).fields(), Vec::new());
+    for &index in order.iter() {
+        let text = values.fields()[index as usize].get().to_js_string(cx)?;
+        texts[index as usize].set(cx, text.into());
+        keyed.push((leading_units(text.chars(cx)), index));
+    }
+    merge_sort(&mut keyed, |later, earlier| {
+        cx.poll()?;
+        let mut text = |index: u32| trusted::<StringCell>(texts[index as usize].get()).chars(cx);
+        Ok(if later.0 == earlier.0 { text(later.1) < text(earlier.1) } else { later.0 < earlier.0 })
+    })?;
+    order.iter_mut().zip(keyed).for_each(|(slot, (_, index))| *slot = index);
     Ok(())
 }
 
 /// <https://tc39.es/ecma262/#sec-comparearrayelements>. It sorts positions, which the collector need not see.
 fn sorted(cx: &mut Cx, values: &[Value], comparator: Option<Object>) -> JsResult<Array> {
-    let values = List::from_values(cx, values);
-    let is_sortable = |&index: &u32| values.at(index as usize).present().is_some_and(|value| !value.is_undefined());
-    let mut order: Vec<u32> = (0..values.len() as u32).filter(is_sortable).collect();
+    let storage = Storage::copy_of(cx, values, values.len());
+    let fields = storage.fields();
+    let at = |index: u32| fields[index as usize].get();
+    let mut order = Vec::with_capacity(fields.len());
+    order.extend((0..fields.len() as u32).filter(|&index| !at(index).is_hole() && !at(index).is_undefined()));
     if let Some(comparator) = comparator {
-        merge_sort(&mut order, |later, earlier| {
-            let pair = [later, earlier].map(|index| values.at(index as usize));
-            Ok(comparator.call(cx, Value::UNDEFINED, &pair)?.to_number(cx)? < 0.0)
-        })?;
+        merge_sort(
+            &mut order,
+            #[inline(always)]
+            |later, earlier| {
+                let answer = comparator.call_back(cx, Value::UNDEFINED, [at(later), at(earlier)])?;
+                answer.as_int32().map_or_else(|| Ok(answer.to_number(cx)? < 0.0), |int| Ok(int < 0))
+            },
+        )?;
     } else if order.len() > 1 {
-        let texts = List::from_values(cx, values.values());
-        for &index in &order {
-            let text = values.at(index as usize).to_js_string(cx)?;
-            texts.fields()[index as usize].set(cx, text.into());
-        }
-        merge_sort(&mut order, |later, earlier| {
-            cx.poll()?;
-            let [later, earlier] =
-                [later, earlier].map(|index| texts.at(index as usize).as_string().map(|text| text.chars(cx)));
-            Ok(later < earlier)
-        })?;
+        sort_by_text(cx, storage, &mut order)?;
     }
-    let present = values.values().iter().filter(|value| !value.is_hole()).count();
-    tabulate(cx, present as u64, |_, rank| {
-        Ok(order.get(rank as usize).map_or(Value::UNDEFINED, |&index| values.at(index as usize)))
-    })
+    let present = fields.iter().filter(|field| !field.get().is_hole()).count();
+    tabulate(cx, present as u64, |_, rank| Ok(order.get(rank as usize).map_or(Value::UNDEFINED, |&index| at(index))))
 }
 
 fn to_comparator(cx: &mut Cx, value: Value) -> JsResult<Option<Object>> {
@@ -124,6 +146,9 @@ fn present_elements(cx: &mut Cx, array: ArrayLike) -> JsResult<Array> {
 #[builtin("toSorted", length = 1)]
 pub fn to_sorted(cx: &mut Cx, this: Value, comparator: Value) -> JsResult<Array> {
     let (comparator, array) = (to_comparator(cx, comparator)?, ArrayLike::of(cx, this)?);
-    let elements = tabulate(cx, array.length, |cx, index| array.get(cx, index))?;
+    let elements = match array.simple(cx).filter(|simple| !simple.values().contains(&Value::HOLE)) {
+        Some(packed) => packed,
+        None => tabulate(cx, array.length, |cx, index| array.get(cx, index))?,
+    };
     sorted(cx, elements.values(), comparator)
 }

@@ -2,7 +2,9 @@
 
 use super::elements::ArrayLike;
 use propfan_macros::builtin;
-use propfan_vm::{Chars, Cx, JsResult, JsString, Object, Root, State, StringBuilder, Tracer, Value, key, number};
+use propfan_vm::{
+    Array, Chars, Cx, JsResult, JsString, Object, Root, State, StringBuilder, Tracer, Value, key, number,
+};
 
 /// The objects being joined. One that contains itself joins as nothing there, which the web relies on.
 #[derive(Default)]
@@ -34,7 +36,7 @@ pub fn join_elements(
     joining.push(Root::new(object));
     let result = (|| {
         JsString::check_length(cx, separator.len().saturating_mul(length.saturating_sub(1) as usize))?;
-        let (mut text, separator) = (StringBuilder::default(), separator.chars(cx));
+        let (mut text, separator) = (StringBuilder::recycled(cx), separator.chars(cx));
         for index in 0..length {
             if index > 0 {
                 text.push(separator);
@@ -64,7 +66,48 @@ pub fn append(cx: &mut Cx, text: &mut StringBuilder, value: Value) -> JsResult<(
 #[builtin("join", length = 1)]
 pub fn join(cx: &mut Cx, this: Value, separator: Value) -> JsResult<JsString> {
     let (ArrayLike { object, length }, separator) = (ArrayLike::of(cx, this)?, to_separator(cx, separator)?);
+    if let Some(array) = (ArrayLike { object, length }).simple(cx)
+        && let Some(joined) = join_strings(cx, array, separator)?
+    {
+        return Ok(joined);
+    }
     join_elements(cx, object, length, separator, |_, element| Ok(element))
+}
+
+/// Joins an array whose elements are all strings. Those convert without script, and say how long the result is.
+fn join_strings(cx: &mut Cx, array: Array, separator: JsString) -> JsResult<Option<JsString>> {
+    #[inline(always)]
+    fn write<U>(array: Array, separator: Chars<'_>, mut to: &mut [U], copy: impl Fn(Chars<'_>, &mut [U])) {
+        for (index, field) in array.fields().iter().enumerate() {
+            let text = field.get().as_string().and_then(JsString::ready_chars).unwrap_or(Chars::Latin1(&[]));
+            for chars in [if index == 0 { Chars::Latin1(&[]) } else { separator }, text] {
+                copy(chars, to.split_off_mut(..chars.len()).unwrap_or_default());
+            }
+        }
+    }
+    if array.is_empty() || !array.values().iter().all(|value| value.is_string()) {
+        return Ok(None);
+    }
+    let strings = || array.fields().iter().filter_map(|field| field.get().as_string());
+    let (length, is_wide) = strings().fold((0, separator.is_wide()), |(length, is_wide), string| {
+        (length + string.len() + separator.len(), is_wide | string.is_wide())
+    });
+    let length = length - separator.len();
+    if let Some(only) = strings().next().filter(|first| first.len() == length) {
+        return Ok(Some(only));
+    }
+    JsString::check_length(cx, length)?;
+    strings().try_for_each(|string| {
+        string.chars(cx);
+        cx.poll()
+    })?;
+    let separator = separator.chars(cx);
+    Ok(Some(match is_wide {
+        true => JsString::utf16_with(cx, length, |to| write(array, separator, to, |chars, to| chars.copy_to_utf16(to))),
+        false => {
+            JsString::latin1_with(cx, length, |to| write(array, separator, to, |chars, to| chars.copy_to_latin1(to)))
+        }
+    }))
 }
 
 #[builtin("toLocaleString")]

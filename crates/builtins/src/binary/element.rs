@@ -71,7 +71,7 @@ impl Element {
     #[inline(always)]
     pub(super) fn encode(self, cx: &mut Cx, value: Value) -> JsResult<u64> {
         if self.is_bigint() {
-            return Ok(&value.to_bigint(cx)?.value & u64::MAX);
+            return Ok(value.to_bigint(cx)?.low_bits());
         }
         Ok(self.encode_number(value.to_number(cx)?))
     }
@@ -90,7 +90,7 @@ impl Element {
     #[inline(always)]
     pub(super) fn decode(self, cx: &mut Cx, bits: u64) -> Value {
         match self {
-            Element::BigInt64 => BigInt::new(cx, bits as i64).into(),
+            Element::BigInt64 => BigInt::from_i64(cx, bits as i64).into(),
             Element::BigUint64 => BigInt::new(cx, bits).into(),
             _ if self.is_float() => self.decode_number(bits).into(),
             _ => self.decode_integer(bits).into(),

@@ -61,7 +61,7 @@ fn step<const WIDTH: usize>(cx: &mut Cx, iterator: Object) -> JsResult<Value> {
     Ok(match iterator.yields {
         Yields::Keys => key,
         Yields::Values => value,
-        Yields::Entries => Array::from_values(cx, &[key, value]).into(),
+        Yields::Entries => Array::pair(cx, key, value).into(),
     })
 }
 

@@ -8,7 +8,8 @@ mod weak;
 
 use crate::common::{drain, require_new, this_as};
 use propfan_vm::{
-    Args, Class, Cx, Gc, Internal, Intrinsic, Iteration, JsResult, Kind, NativeSpec, Object, ObjectSpec, Value, key,
+    Args, ArrayCell, Class, Cx, Gc, Internal, Intrinsic, Iteration, JsResult, Kind, NativeSpec, Object, ObjectSpec,
+    Value, key,
 };
 use table::{MAP, Table};
 pub(crate) use weak::{WeakMap, can_be_held_weakly};
@@ -46,6 +47,12 @@ pub(crate) trait Collection: Class + Default {
     fn lookup(&self, cx: &mut Cx, key: Value) -> Option<Value>;
     fn store(&self, cx: &mut Cx, key: Value, value: Value) -> JsResult<()>;
     fn discard(&self, cx: &mut Cx, key: Value) -> bool;
+    /// Says that about this many keys are coming.
+    fn expect(&self, _cx: &mut Cx, _count: usize) {}
+    /// The number of keys, where that is known.
+    fn count(&self) -> usize {
+        0
+    }
     /// The key as it would be stored; throws if it cannot be.
     fn admit(cx: &mut Cx, key: Value) -> JsResult<Value>;
 
@@ -82,6 +89,14 @@ impl<const WIDTH: usize> Collection for Table<WIDTH> {
         self.remove(cx, key)
     }
 
+    fn expect(&self, cx: &mut Cx, count: usize) {
+        self.reserve(cx, count);
+    }
+
+    fn count(&self) -> usize {
+        self.size()
+    }
+
     fn admit(cx: &mut Cx, key: Value) -> JsResult<Value> {
         Ok(table::Key::new(cx, key).value)
     }
@@ -97,14 +112,22 @@ extern "C" fn construct<T: Collection>(cx: &mut Cx, args: Args) -> JsResult<Valu
     let shape = cx.shape_from_constructor(args.new_target(), T::PROTOTYPE, Kind::Internal)?;
     let collection = Internal::with_shape(cx, shape, T::default());
     if !args.get(0).is_nullish() {
-        let adder =
-            collection.object().get(cx, if T::HAS_VALUES { key!("set") } else { key!("add") })?.to_callable(cx)?;
+        let adder = collection
+            .object()
+            .get_often(cx, if T::HAS_VALUES { key!("set") } else { key!("add") })?
+            .to_callable(cx)?;
         let iteration = Iteration::open(cx, args.get(0))?;
+        if let Some(array) = args.get(0).cast::<ArrayCell>() {
+            collection.expect(cx, array.len() as usize);
+        } else if let Some(source) = args.get(0).cast::<Internal<T>>() {
+            collection.expect(cx, source.count());
+        }
         drain(cx, iteration, |cx, item, _| add_item(cx, collection, adder, item))?;
     }
     Ok(collection.into())
 }
 
+#[inline(always)]
 fn add_item<T: Collection>(cx: &mut Cx, collection: Gc<Internal<T>>, adder: Object, item: Value) -> JsResult<()> {
     let pair = match item.as_object() {
         _ if !T::HAS_VALUES => [item, Value::UNDEFINED],
@@ -165,7 +188,7 @@ impl<const WIDTH: usize> Table<WIDTH> {
 
     extern "C" fn for_each(cx: &mut Cx, args: Args) -> JsResult<Value> {
         let (table, callback) = (this_as::<Self>(cx, args.this())?, args.get(0).to_callable(cx)?);
-        table.all(cx, |cx, key, value| callback.call(cx, args.get(1), &[value, key, args.this()]).map(|_| true))?;
+        table.all(cx, |cx, key, value| callback.call_back(cx, args.get(1), [value, key, args.this()]).map(|_| true))?;
         Ok(Value::UNDEFINED)
     }
 }

@@ -14,7 +14,7 @@ pub static CONSTRUCTOR: ObjectSpec =
 
 pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     Member::link("constructor", Intrinsic::Set),
-    Member::method(&Set::HAS),
+    Member::method(&HAS),
     Member::method(&ADD),
     Member::method(&Set::DELETE),
     Member::method(&Set::CLEAR),
@@ -35,6 +35,7 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
 ]);
 
 pub static VALUES_FUNCTION: ObjectSpec = ObjectSpec::function(&VALUES, &[]);
+static HAS: NativeSpec = Set::HAS;
 pub static ADD: NativeSpec = method("add", 1, insert::<Set>);
 
 type SetObject = Gc<Internal<Set>>;
@@ -58,8 +59,13 @@ struct SetLike {
 }
 
 impl SetLike {
+    #[inline]
     fn has(&self, cx: &mut Cx, key: Value) -> JsResult<bool> {
-        self.has.call(cx, self.object, &[key]).map(Value::is_truthy)
+        match self.object.cast::<Internal<Set>>().filter(|_| self.has.is_native(&HAS)) {
+            // The builtin method only looks in the table.
+            Some(set) => Ok(set.has(cx, key)),
+            None => self.has.call(cx, self.object, &[key]).map(Value::is_truthy),
+        }
     }
 
     fn keys(&self, cx: &mut Cx) -> JsResult<Iteration> {
@@ -72,14 +78,15 @@ fn operands(cx: &mut Cx, this: Value, object: Value) -> JsResult<(SetObject, Set
     let other = object
         .as_object()
         .ok_or_else(|| cx.type_error(format_args!("{} is not a set-like object", object.describe(cx))))?;
-    let size = other.get(cx, key!("size"))?.to_number(cx)?;
+    let size = other.get_often(cx, key!("size"))?.to_number(cx)?;
     if size.is_nan() {
         return Err(cx.type_error("The .size property must be a number"));
     }
     if size.trunc() < 0.0 {
         return Err(cx.range_error("The .size property must not be negative"));
     }
-    let (has, keys) = (other.get(cx, key!("has"))?.to_callable(cx)?, other.get(cx, key!("keys"))?.to_callable(cx)?);
+    let (has, keys) =
+        (other.get_often(cx, key!("has"))?.to_callable(cx)?, other.get_often(cx, key!("keys"))?.to_callable(cx)?);
     Ok((set, SetLike { object, size: size as usize, has, keys }))
 }
 
@@ -101,6 +108,7 @@ fn copy(cx: &mut Cx, source: &Set) -> SetObject {
 }
 
 /// Adds or removes a key, and asks the walk to go on.
+#[inline(always)]
 fn put(cx: &mut Cx, set: SetObject, key: Value, is_member: bool) -> JsResult<bool> {
     if is_member {
         set.insert(cx, key, key)?;

@@ -34,6 +34,13 @@ impl Link {
         Link { next: bits as usize & ((1 << Self::NEXT_BITS) - 1), hash: (bits >> Self::NEXT_BITS) as u32 }
     }
 
+    /// Puts the entry at `slot`, whose link is `link`, first in a bucket's chain.
+    #[inline(always)]
+    fn prepend(bucket: &Field<Value>, link: &Field<Value>, slot: usize, hash: u32) {
+        link.set_unbarriered(Link { next: Link::read(bucket).next, hash }.pack());
+        bucket.set_unbarriered(Link { next: slot, hash: 0 }.pack());
+    }
+
     #[inline(always)]
     fn pack(self) -> Value {
         // SAFETY: with bit 62 set and the sign clear, these are the bits of a number.
@@ -63,7 +70,7 @@ impl Key {
         } else if let Some(object) = value.as_object() {
             object.existing_hash()?
         } else if let Some(bigint) = value.as_bigint() {
-            rustc_hash::FxBuildHasher.hash_one(&bigint.value) as u32
+            rustc_hash::FxBuildHasher.hash_one((bigint.is_negative(), bigint.digits())) as u32
         } else {
             if !value.is_int32()
                 && let Some(number) = value.as_number()
@@ -138,7 +145,7 @@ impl<const WIDTH: usize> Table<WIDTH> {
         while slot != 0 {
             let entry: &[_; WIDTH] = fields[slot..].first_chunk()?;
             let (link, other) = (Link::read(&entry[LINK]), entry[KEY].get());
-            if other == key.value || (link.hash == key.hash && other.is_cell() && other.same_value_zero(cx, key.value))
+            if other == key.value || (link.hash == key.hash && other.is_cell() && other.strictly_equals(cx, key.value))
             {
                 return Some(entry);
             }
@@ -160,7 +167,7 @@ impl<const WIDTH: usize> Table<WIDTH> {
     }
 
     /// A set ignores `value`.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&self, cx: &mut Cx, key: Value, value: Value) -> JsResult<()> {
         let key = Key::new(cx, key);
         let entry = match self.find(cx, key) {
@@ -186,8 +193,7 @@ impl<const WIDTH: usize> Table<WIDTH> {
         let (storage, index) = (self.storage.get(), self.used.get());
         let (bucket, slot) = (&storage.fields()[self.bucket(hash)], 1 + index as usize * WIDTH);
         let entry = &entries(storage, index + 1)[index as usize];
-        entry[LINK].set_unbarriered(Link { next: Link::read(bucket).next, hash }.pack());
-        bucket.set_unbarriered(Link { next: slot, hash: 0 }.pack());
+        Link::prepend(bucket, &entry[LINK], slot, hash);
         self.used.update(|used| used + 1);
         self.live.update(|live| live + 1);
         entry
@@ -208,6 +214,13 @@ impl<const WIDTH: usize> Table<WIDTH> {
         Ok(())
     }
 
+    /// Spares a table its first doublings. Many of the keys may be the same, so it trusts `count` only so far.
+    pub fn reserve(&self, cx: &mut Cx, count: usize) {
+        if count > MIN_CAPACITY && self.capacity.get() == 0 {
+            self.move_storage(cx, count.min(256).next_power_of_two());
+        }
+    }
+
     fn move_storage(&self, cx: &mut Cx, capacity: usize) {
         let old = self.storage.get();
         self.refill(cx, capacity, self);
@@ -218,11 +231,16 @@ impl<const WIDTH: usize> Table<WIDTH> {
     fn refill(&self, cx: &mut Cx, capacity: usize, source: &Self) {
         let storage = Storage::filled(cx, 1 + capacity * (WIDTH + 1), Link { next: 0, hash: 0 }.pack());
         let kept = entries::<WIDTH>(source.storage.get(), source.used.get());
-        self.reset(cx, storage, capacity);
-        for old in kept.iter().filter(is_live) {
-            let new = self.append(Link::read(&old[LINK]).hash);
+        let (room, buckets) = storage.fields()[1..].split_at(capacity * WIDTH);
+        let mut count = 0;
+        for (new, old) in room.as_chunks::<WIDTH>().0.iter().zip(kept.iter().filter(is_live)) {
+            let hash = Link::read(&old[LINK]).hash;
+            Link::prepend(&buckets[hash as usize & (capacity - 1)], &new[LINK], 1 + count * WIDTH, hash);
             (KEY..WIDTH).for_each(|slot| new[slot].set_unbarriered(old[slot].get()));
+            count += 1;
         }
+        self.reset(cx, storage, capacity);
+        [&self.used, &self.live].iter().for_each(|total| total.set(count as u32));
     }
 
     fn reset(&self, cx: &mut Cx, storage: Storage, capacity: usize) {
@@ -296,6 +314,7 @@ impl<const WIDTH: usize> Table<WIDTH> {
     }
 
     /// Visits each key and value, while `visit` returns true. It may change the table.
+    #[inline]
     pub fn all(&self, cx: &mut Cx, mut visit: impl FnMut(&mut Cx, Value, Value) -> JsResult<bool>) -> JsResult<bool> {
         let mut cursor = self.start();
         while let Some((key, value)) = self.advance(&mut cursor) {

@@ -22,9 +22,13 @@ fn with_callback(cx: &mut Cx, this: Value, callback: Value, advance: Advance) ->
 }
 
 /// The next value, and what the callback makes of it.
+#[inline(always)]
 fn step_and_call(cx: &mut Cx, helper: &Helper) -> JsResult<Option<(Value, Value)>> {
     let Some(value) = helper.sources.step(cx, 0)? else { return Ok(None) };
-    Ok(Some((value, helper.arguments[0].get().call(cx, Value::UNDEFINED, &[value, helper.tick().into()])?)))
+    Ok(Some((
+        value,
+        helper.arguments[0].get().to_callable(cx)?.call_back(cx, Value::UNDEFINED, [value, helper.tick().into()])?,
+    )))
 }
 
 #[builtin("map", length = 1)]

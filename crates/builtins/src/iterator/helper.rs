@@ -80,6 +80,7 @@ impl Sources {
         self.0.get().truncate(length);
     }
 
+    #[inline]
     pub fn step(&self, cx: &mut Cx, index: usize) -> JsResult<Option<Value>> {
         self.advance(cx, index, Iteration::step)
     }
@@ -89,6 +90,7 @@ impl Sources {
         Ok(self.advance(cx, index, Iteration::skip)?.is_some())
     }
 
+    #[inline(always)]
     fn advance(
         &self,
         cx: &mut Cx,

@@ -107,7 +107,7 @@ fn set_tag(cx: &mut Cx, this: Value, value: Value) -> JsResult<()> {
 
 /// <https://tc39.es/ecma262/#sec-getiteratordirect>
 fn direct(cx: &mut Cx, iterator: Object) -> JsResult<Iteration> {
-    let next = iterator.get(cx, key!("next"))?;
+    let next = iterator.get_often(cx, key!("next"))?;
     Ok(Iteration::new(cx, iterator, next))
 }
 
@@ -150,7 +150,7 @@ fn from(cx: &mut Cx, _: Value, value: Value) -> JsResult<Value> {
         require_object(cx, value, "Iterator.from")?;
     }
     let iterator = Value::from(iterator_of(cx, value)?);
-    let (next, prototype) = (iterator.get(cx, key!("next"))?, cx.intrinsic(Intrinsic::IteratorPrototype));
+    let (next, prototype) = (iterator.get_often(cx, key!("next"))?, cx.intrinsic(Intrinsic::IteratorPrototype));
     if iterator.inherits_from(cx, prototype)? {
         return Ok(iterator);
     }

@@ -2,14 +2,16 @@
 
 mod parse;
 mod revive;
+mod scan;
 mod stringify;
 
 use parse::{Leaves, parse_text};
 use propfan_macros::{Trace, builtin};
 use propfan_vm::{
-    Attributes, Chars, Class, Cx, Field, Integrity, Internal, Intrinsic, JsResult, JsString, List, Member, Object,
-    ObjectSpec, PropertyKey, Value, key,
+    Attributes, Class, Cx, Field, Integrity, Internal, Intrinsic, JsResult, JsString, List, Member, Object, ObjectSpec,
+    PropertyKey, Value, key,
 };
+use scan::Unit;
 
 static JSON: ObjectSpec = ObjectSpec::plain(&[
     Member::method(&PARSE),
@@ -82,54 +84,6 @@ fn enumerable_keys(cx: &mut Cx, object: Object) -> JsResult<List> {
         }
     }
     Ok(keys)
-}
-
-/// A code unit of either encoding.
-trait Unit: Copy + Into<u16> {
-    fn chars(units: &[Self]) -> Chars<'_>;
-
-    /// How many units at the start stand for themselves in a string literal. Surrogates are not counted.
-    fn plain_prefix(units: &[Self]) -> usize;
-}
-
-#[inline(always)]
-fn is_plain(unit: u16) -> bool {
-    !matches!(unit, ..0x20 | 0x22 | 0x5C | 0xD800..0xE000)
-}
-
-impl Unit for u8 {
-    #[inline(always)]
-    fn chars(units: &[u8]) -> Chars<'_> {
-        Chars::Latin1(units)
-    }
-
-    #[inline(always)]
-    fn plain_prefix(units: &[u8]) -> usize {
-        let each = |byte: u8| u64::from_le_bytes([byte; 8]);
-        // A borrow can mark a byte wrongly only after one that is marked rightly.
-        let below = |word: u64, bound: u8| word.wrapping_sub(each(bound)) & !word & each(0x80);
-        let (words, rest) = units.as_chunks();
-        for (index, &word) in words.iter().enumerate() {
-            let word = u64::from_le_bytes(word);
-            let marks = below(word, 0x20) | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1);
-            if marks != 0 {
-                return index * 8 + marks.trailing_zeros() as usize / 8;
-            }
-        }
-        words.len() * 8 + rest.iter().take_while(|&&unit| is_plain(unit.into())).count()
-    }
-}
-
-impl Unit for u16 {
-    #[inline(always)]
-    fn chars(units: &[u16]) -> Chars<'_> {
-        Chars::Utf16(units)
-    }
-
-    #[inline(always)]
-    fn plain_prefix(units: &[u16]) -> usize {
-        units.iter().take_while(|&&unit| is_plain(unit)).count()
-    }
 }
 
 /// Each control character or mark that has a short escape, and the letter after its backslash.

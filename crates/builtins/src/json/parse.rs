@@ -67,7 +67,8 @@ impl<'a, U: Unit> Parser<'a, U> {
         let guesses =
             cx.state::<Guesses>().0.get().unwrap_or_else(|| Storage::filled(cx, 2 << GUESS_BITS, Value::UNDEFINED));
         cx.state::<Guesses>().0.set(Some(guesses));
-        let (keys, values, object_prototype) = (List::new(cx), List::new(cx), cx.intrinsic(Intrinsic::ObjectPrototype));
+        let (keys, values, object_prototype) =
+            (List::with_capacity(cx, 16), List::with_capacity(cx, 16), cx.intrinsic(Intrinsic::ObjectPrototype));
         let mut parser = Parser {
             units,
             at: 0,
@@ -190,7 +191,12 @@ impl<'a, U: Unit> Parser<'a, U> {
             self.digits(cx, "Exponent part is missing a number in JSON")?;
         }
         let is_small_integer = self.at == whole_end && self.at - start <= EXACT_DIGITS;
-        Ok(if is_small_integer { sign * whole as i64 as f64 } else { number::parse(self.since(start)) }.into())
+        let magnitude = if is_small_integer {
+            whole as i64 as f64
+        } else {
+            number::parse(self.since(start + usize::from(sign < 0.0)))
+        };
+        Ok((sign * magnitude).into())
     }
 
     /// The text of the string that starts here.
@@ -266,12 +272,21 @@ impl<'a, U: Unit> Parser<'a, U> {
     #[inline(always)]
     fn key(&mut self, cx: &mut Cx, hash: u64) -> JsResult<PropertyKey> {
         let guess = &self.guesses.fields()[bucket(hash)];
-        let chars = self.string(cx)?;
-        if let Some(atom) = guess.get().as_string().filter(|atom| atom.chars(cx) == chars) {
+        // Only a key that needs no escapes is kept as a guess, so it can be compared with the text as that stands.
+        if let Some(atom) = guess.get().as_string()
+            && let Some((quote, text)) =
+                self.units.get(self.at + 1..self.at + 2 + atom.len()).and_then(<[U]>::split_last)
+            && (*quote).into() == u16::from(b'"')
+            && atom.chars(cx) == U::chars(text)
+        {
+            self.at += atom.len() + 2;
             return Ok(PropertyKey::from_atom(atom));
         }
-        let key = PropertyKey::from_chars(cx, chars);
-        guess.set(cx, key.pack());
+        let (start, chars) = (self.at, self.string(cx)?);
+        let (key, length) = (PropertyKey::from_chars(cx, chars), chars.len());
+        if self.at - start == length + 2 {
+            guess.set(cx, key.pack());
+        }
         Ok(key)
     }
 

@@ -1,23 +1,47 @@
-//! <https://tc39.es/ecma262/#sec-json.stringify>
+//! <https://tc39.es/ecma262/#sec-json.stringify>. It keeps its own stack, so depth costs no native one.
 
 use super::{ESCAPES, RawJson, Unit, enumerable_keys, root_holder};
 use crate::string::code_point;
 use propfan_macros::builtin;
 use propfan_vm::{
-    Attributes, Chars, Cx, Internal, JsResult, JsString, Kind, List, Object, PropertyKey, StringBuilder, Value,
-    Variant, key, number,
+    Chars, Cx, Internal, JsResult, JsString, List, Object, PropertyKey, Shape, Storage, StringBuilder, Value, Variant,
+    key, number, trusted,
 };
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::collections::hash_map::Entry;
 
 const MAX_GAP: usize = 10;
+
+/// Deeper than this is taken to be a `toJSON` or a replacer that never stops.
+const MAX_DEPTH: usize = 1 << 20;
+/// This many of the outermost containers are searched one by one for a cycle, and the rest by their hashes.
+const SEARCHED_DEPTH: usize = 32;
 
 struct Serializer {
     out: StringBuilder,
     replacer: Option<Object>,
     /// The packed keys to write for every object.
-    allowed: Option<List>,
+    allowed: Option<Storage>,
     gap: JsString,
-    /// The objects that are being written, from the outermost.
+    /// The object, keys and shape of each container that is being written, from the outermost.
     open: List,
+    /// The `next` and `end` of all those but the innermost.
+    suspended: SmallVec<[(u64, u64); 16]>,
+    /// How many of the deep ones have each identity hash.
+    deep: FxHashMap<u32, u32>,
+}
+
+/// An array or an object that is being written.
+struct Container {
+    object: Object,
+    /// Packed keys; none for an array.
+    keys: Option<Storage>,
+    /// See [`Object::shape_listing`].
+    shape: Option<Shape>,
+    next: u64,
+    end: u64,
+    is_empty: bool,
 }
 
 #[builtin("stringify", length = 3)]
@@ -28,20 +52,28 @@ pub(super) fn stringify(cx: &mut Cx, _this: Value, value: Value, replacer: Value
     };
     let replacer = replacer.as_object().filter(|replacer| replacer.is_callable());
     let mut serializer = Serializer {
-        out: StringBuilder::with_capacity(256),
+        out: StringBuilder::recycled(cx),
         replacer,
         allowed,
         gap: to_gap(cx, space)?,
-        open: List::new(cx),
+        open: List::with_capacity(cx, 12),
+        suspended: SmallVec::new(),
+        deep: FxHashMap::default(),
     };
-    let (holder, key) = root_holder(cx, value);
+    let (holder, key) = (replacer.map(|_| root_holder(cx, value).0), PropertyKey::from_atom(JsString::empty()));
     let Some(value) = serializer.prepare(cx, holder, key, value)? else { return Ok(Value::UNDEFINED) };
-    serializer.value(cx, value)?;
+    if let Some(object) = serializer.leaf(cx, value)? {
+        serializer.tree(cx, object)?;
+    }
     Ok(serializer.out.finish(cx)?.into())
 }
 
+fn to_storage(cx: &mut Cx, keys: List) -> Storage {
+    Storage::copy_of(cx, keys.values(), keys.len())
+}
+
 /// Converts a Number or String object as its primitive would be, and takes the primitive out of other boxes.
-#[inline]
+#[inline(always)]
 fn unbox(cx: &mut Cx, value: Value) -> JsResult<Value> {
     let Some(primitive) = value.as_object().and_then(Object::unwrapped) else { return Ok(value) };
     Ok(match primitive.variant() {
@@ -52,7 +84,7 @@ fn unbox(cx: &mut Cx, value: Value) -> JsResult<Value> {
     })
 }
 
-fn allowed_keys(cx: &mut Cx, list: Object) -> JsResult<List> {
+fn allowed_keys(cx: &mut Cx, list: Object) -> JsResult<Storage> {
     let (keys, seen) = (List::new(cx), Object::with_prototype(cx, None));
     for index in 0..list.length_of_array_like(cx)? {
         cx.poll()?;
@@ -66,7 +98,7 @@ fn allowed_keys(cx: &mut Cx, list: Object) -> JsResult<List> {
             }
         }
     }
-    Ok(keys)
+    Ok(to_storage(cx, keys))
 }
 
 fn to_gap(cx: &mut Cx, space: Value) -> JsResult<JsString> {
@@ -85,15 +117,21 @@ impl Serializer {
 
     /// What to write for the property that holds `value`, if anything.
     #[inline(always)]
-    fn prepare(&self, cx: &mut Cx, holder: Object, key: PropertyKey, mut value: Value) -> JsResult<Option<Value>> {
+    fn prepare(
+        &self,
+        cx: &mut Cx,
+        holder: Option<Object>,
+        key: PropertyKey,
+        mut value: Value,
+    ) -> JsResult<Option<Value>> {
         if value.is_object() || value.as_bigint().is_some() {
-            let to_json = value.get(cx, key!("toJSON"))?;
+            let to_json = value.get_often(cx, key!("toJSON"))?;
             if to_json.is_callable() {
                 let name = key.to_value(cx);
                 value = to_json.call(cx, value, &[name])?;
             }
         }
-        if let Some(replacer) = self.replacer {
+        if let Some((replacer, holder)) = self.replacer.zip(holder) {
             let name = key.to_value(cx);
             value = replacer.call(cx, holder.into(), &[name, value])?;
         }
@@ -101,7 +139,9 @@ impl Serializer {
         Ok((!value.is_undefined() && value.as_symbol().is_none() && !value.is_callable()).then_some(value))
     }
 
-    fn value(&mut self, cx: &mut Cx, value: Value) -> JsResult<()> {
+    /// Writes a value, or else returns it as the container that it is.
+    #[inline(always)]
+    fn leaf(&mut self, cx: &mut Cx, value: Value) -> JsResult<Option<Object>> {
         match value.variant() {
             Variant::String(string) => self.quote(string.chars(cx)),
             Variant::Number(number) if number.is_finite() => number::with_text(number, |text| self.write(text)),
@@ -109,25 +149,26 @@ impl Serializer {
             Variant::BigInt(_) => return Err(cx.type_error("Do not know how to serialize a BigInt")),
             Variant::Object(object) => match object.cast::<Internal<RawJson>>() {
                 Some(raw) => self.out.push_string(cx, raw.text.get()),
-                None => self.container(cx, object)?,
+                None => return Ok(Some(object)),
             },
             Variant::Number(_) | Variant::Null | Variant::Undefined | Variant::Symbol(_) => self.write(b"null"),
         }
-        self.out.check(cx)?;
-        cx.poll()
+        Ok(None)
     }
 
     /// <https://tc39.es/ecma262/#sec-quotejsonstring>
+    #[inline(always)]
     fn quote(&mut self, chars: Chars<'_>) {
         self.write(b"\"");
         match chars {
+            Chars::Latin1(units) if u8::is_all_plain(units) => self.write(units),
             Chars::Latin1(units) => self.escaped(units),
             Chars::Utf16(units) => self.escaped(units),
         }
         self.write(b"\"");
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn escaped<U: Unit>(&mut self, mut units: &[U]) {
         loop {
             let (plain, rest) = units.split_at(U::plain_prefix(units));
@@ -145,81 +186,123 @@ impl Serializer {
     #[inline(always)]
     fn new_line(&mut self, cx: &mut Cx) {
         if !self.gap.is_empty() {
-            self.write(b"\n");
-            (0..self.open.len()).for_each(|_| self.out.push_string(cx, self.gap));
+            self.indent(cx);
         }
-    }
-
-    /// Starts an element or a member. `count` is how many came before it.
-    #[inline(always)]
-    fn separate(&mut self, cx: &mut Cx, count: &mut u64) {
-        if *count > 0 {
-            self.write(b",");
-        }
-        *count += 1;
-        self.new_line(cx);
     }
 
     #[inline(never)]
-    fn container(&mut self, cx: &mut Cx, object: Object) -> JsResult<()> {
-        cx.check_stack()?;
+    fn indent(&mut self, cx: &mut Cx) {
+        self.write(b"\n");
+        (0..self.depth()).for_each(|_| self.out.push_string(cx, self.gap));
+    }
+
+    #[inline(always)]
+    fn depth(&self) -> usize {
+        self.open.len() / 3
+    }
+
+    /// Writes a container and all that is in it.
+    fn tree(&mut self, cx: &mut Cx, root: Object) -> JsResult<()> {
+        let mut current = self.enter(cx, root)?;
+        loop {
+            self.out.check(cx)?;
+            cx.poll()?;
+            if current.next == current.end {
+                let Some(outer) = self.leave(cx, &current) else { return Ok(()) };
+                current = outer;
+            } else if let Some(value) = self.start_item(cx, &mut current)?
+                && let Some(object) = self.leaf(cx, value)?
+            {
+                self.suspended.push((current.next, current.end));
+                current = self.enter(cx, object)?;
+            }
+        }
+    }
+
+    /// Whether `object` is open already. A deep one counts as open from now on.
+    #[inline(always)]
+    fn closes_cycle(&mut self, cx: &mut Cx, object: Object) -> bool {
+        let mut searched = self.depth().min(SEARCHED_DEPTH);
+        if searched == SEARCHED_DEPTH {
+            let count = self.deep.entry(object.identity_hash(cx)).or_default();
+            *count += 1;
+            searched = if *count > 1 { self.depth() } else { searched };
+        }
+        (0..searched).any(|level| self.open.at(3 * level) == object.into())
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, cx: &mut Cx, object: Object) -> JsResult<Container> {
         let is_array = Value::from(object).is_array(cx)?;
-        if self.open.values().contains(&object.into()) {
+        if self.closes_cycle(cx, object) {
             return Err(cx.type_error("Converting circular structure to JSON"));
         }
+        if self.depth() == MAX_DEPTH {
+            return Err(cx.range_error("The value is nested too deeply for JSON"));
+        }
+        let (keys, shape) = if is_array || self.allowed.is_some() {
+            (self.allowed.filter(|_| !is_array), None)
+        } else if let Some(names) = object.enumerable_names(cx) {
+            (Some(names), object.shape_listing(cx, names))
+        } else {
+            (Some(enumerable_keys(cx, object).map(|keys| to_storage(cx, keys))?), None)
+        };
+        let end = keys.map_or_else(|| object.length_of_array_like(cx), |keys| Ok(keys.fields().len() as u64))?;
         self.open.push(cx, object);
+        self.open.push(cx, keys.map_or(Value::NULL, Value::from));
+        self.open.push(cx, shape.map_or(Value::NULL, Value::from));
         self.write(if is_array { b"[" } else { b"{" });
-        let count = if is_array { self.elements(cx, object) } else { self.members(cx, object) }?;
-        self.open.pop();
-        if count > 0 {
+        Ok(Container { object, keys, shape, next: 0, end, is_empty: true })
+    }
+
+    /// Ends the innermost container, and returns the one around it.
+    #[inline(always)]
+    fn leave(&mut self, cx: &mut Cx, inner: &Container) -> Option<Container> {
+        if self.depth() > SEARCHED_DEPTH
+            && let Entry::Occupied(mut count) = self.deep.entry(inner.object.identity_hash(cx))
+        {
+            *count.get_mut() -= 1;
+            if *count.get() == 0 {
+                count.remove();
+            }
+        }
+        self.open.truncate(self.open.len() - 3);
+        if !inner.is_empty {
             self.new_line(cx);
         }
-        self.write(if is_array { b"]" } else { b"}" });
-        Ok(())
+        self.write(if inner.keys.is_none() { b"]" } else { b"}" });
+        let ((next, end), [object, keys, shape]) = (self.suspended.pop()?, self.open.fields().last_chunk()?);
+        let (object, keys, shape) = (trusted(object.get()), keys.get().cast(), shape.get().cast());
+        Some(Container { object, keys, shape, next, end, is_empty: false })
     }
 
-    fn elements(&mut self, cx: &mut Cx, array: Object) -> JsResult<u64> {
-        let mut count = 0;
-        for index in 0..array.length_of_array_like(cx)? {
-            self.separate(cx, &mut count);
-            let (key, value) = (PropertyKey::from_integer(cx, index), array.get_index(cx, index)?);
-            let value = self.prepare(cx, array, key, value)?;
-            self.value(cx, value.unwrap_or(Value::NULL))?;
-        }
-        Ok(count)
-    }
-
-    fn members(&mut self, cx: &mut Cx, object: Object) -> JsResult<u64> {
-        let (shape, mut count) = (object.shape(cx), 0);
-        // A shared shape never changes, so it is the list of keys, and says where the values are while the object has it.
-        if self.allowed.is_none() && object.kind() == Kind::Plain && !shape.is_owned() && object.elements().is_none() {
-            for (slot, entry) in shape
-                .entries()
-                .filter(|(_, entry)| entry.attributes.has(Attributes::ENUMERABLE) && entry.key.as_name().is_some())
-            {
-                let is_in_slot = object.shape_id() == shape.id() && !entry.attributes.has(Attributes::ACCESSOR);
-                let value = if is_in_slot { object.slot(cx, slot).get() } else { object.get(cx, entry.key)? };
-                self.member(cx, object, entry.key, value, &mut count)?;
+    /// Writes what comes before the next element or member, and returns its value; unless it is left out.
+    #[inline(always)]
+    fn start_item(&mut self, cx: &mut Cx, container: &mut Container) -> JsResult<Option<Value>> {
+        let &mut Container { object, keys, shape, next: index, .. } = container;
+        container.next += 1;
+        let (key, value) = match keys {
+            None => (PropertyKey::from_integer(cx, index), object.get_index(cx, index)?),
+            Some(keys) => {
+                let key = PropertyKey::unpack(keys.fields()[index as usize].get());
+                let known = shape.and_then(|shape| object.data_in_slot(cx, shape, index as u32));
+                (key, known.map_or_else(|| object.get(cx, key), Ok)?)
             }
-            return Ok(count);
+        };
+        let Some(value) = self.prepare(cx, Some(object), key, value)?.or(keys.is_none().then_some(Value::NULL)) else {
+            return Ok(None);
+        };
+        if !std::mem::take(&mut container.is_empty) {
+            self.write(b",");
         }
-        for field in self.allowed.map_or_else(|| enumerable_keys(cx, object), Ok)?.fields() {
-            let key = PropertyKey::unpack(field.get());
-            let value = object.get(cx, key)?;
-            self.member(cx, object, key, value, &mut count)?;
+        self.new_line(cx);
+        if keys.is_some() {
+            self.quote(key.to_value(cx).to_js_string(cx)?.chars(cx));
+            self.write(b":");
+            if !self.gap.is_empty() {
+                self.write(b" ");
+            }
         }
-        Ok(count)
-    }
-
-    #[inline]
-    fn member(&mut self, cx: &mut Cx, object: Object, key: PropertyKey, value: Value, count: &mut u64) -> JsResult<()> {
-        let Some(value) = self.prepare(cx, object, key, value)? else { return Ok(()) };
-        self.separate(cx, count);
-        self.quote(key.to_value(cx).to_js_string(cx)?.chars(cx));
-        self.write(b":");
-        if !self.gap.is_empty() {
-            self.write(b" ");
-        }
-        self.value(cx, value)
+        Ok(Some(value))
     }
 }

@@ -16,7 +16,8 @@ impl Decimal {
     /// The digits and the exponent as they are written, which is right if one digit precedes the point.
     fn read(text: &str) -> Decimal {
         let (digits, exponent) = text.split_once('e').unwrap_or((text, "0"));
-        Decimal { digits: digits.replace('.', ""), exponent: exponent.parse().unwrap_or_default() }
+        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+        Decimal { digits: [whole, fraction].concat(), exponent: exponent.parse().unwrap_or_default() }
     }
 
     fn shortest(x: f64) -> Decimal {
@@ -30,6 +31,11 @@ impl Decimal {
 
     /// Rust rounds a tie to even, and the language rounds it up; only a next digit of 5 can hide which it is.
     fn rounded(x: f64, count: usize) -> Decimal {
+        // No halfway point lies between a number and its shortest digits, unless they are that point.
+        let shortest = Decimal::shortest(x);
+        if shortest.digits.len() > count && &shortest.digits[count..] != "5" {
+            return shortest.cut(count);
+        }
         let with_fraction = |length: usize| Decimal::read(&format!("{:.length$e}", x.abs()));
         let longer = with_fraction(count);
         if longer.digits.ends_with('5') { with_fraction(EXACT_DIGITS) } else { longer }.cut(count)
@@ -45,7 +51,8 @@ impl Decimal {
             self.exponent += i32::from(last.is_none());
             self.digits.push(last.map_or('1', |digit| (digit as u8 + 1).into()));
         }
-        Decimal { digits: format!("{:0<count$}", self.digits), ..self }
+        self.digits.extend(std::iter::repeat_n('0', count.saturating_sub(self.digits.len())));
+        self
     }
 
     fn scientific(&self) -> String {
@@ -56,7 +63,7 @@ impl Decimal {
     fn positional(&self) -> String {
         match usize::try_from(self.exponent).map(|exponent| exponent + 1) {
             Ok(whole) if whole >= self.digits.len() => format!("{:0<whole$}", self.digits),
-            Ok(whole) => format!("{}.{}", &self.digits[..whole], &self.digits[whole..]),
+            Ok(whole) => [&self.digits[..whole], ".", &self.digits[whole..]].concat(),
             Err(_) => format!("0.{}{}", "0".repeat(!self.exponent as usize), self.digits),
         }
     }
@@ -106,7 +113,7 @@ pub(crate) fn grouped(integer: &str) -> String {
 
 /// The digits of a finite number, until they tell it from its neighbours.
 pub(super) fn in_radix(x: f64, radix: u32) -> SmallVec<[u8; 32]> {
-    let symbol = |digit: u32| char::from_digit(digit, radix).map_or(b'0', |symbol| symbol as u8);
+    let symbol = |digit: u32| b"0123456789abcdefghijklmnopqrstuvwxyz"[digit as usize];
     let (magnitude, mut text) = (x.abs(), SmallVec::new());
     if x < 0.0 {
         text.push(b'-');
@@ -132,12 +139,13 @@ pub(super) fn in_radix(x: f64, radix: u32) -> SmallVec<[u8; 32]> {
             break;
         }
     }
-    let (start, base) = (text.len(), u64::from(radix));
-    text.extend(
-        std::iter::successors(Some(whole), |&rest| (rest >= base).then(|| rest / base))
-            .map(|rest| symbol((rest % base) as u32)),
-    );
-    text[start..].reverse();
+    let (mut digits, mut start, base) = ([0; u64::BITS as usize], u64::BITS as usize, u64::from(radix));
+    while whole > 0 || start == digits.len() {
+        let rest = if radix.is_power_of_two() { whole >> radix.trailing_zeros() } else { whole / base };
+        start -= 1;
+        (digits[start], whole) = (symbol((whole - rest * base) as u32), rest);
+    }
+    text.extend_from_slice(&digits[start..]);
     if !fraction.is_empty() {
         text.push(b'.');
         text.extend(fraction.into_iter().map(symbol));

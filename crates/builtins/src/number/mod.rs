@@ -63,7 +63,7 @@ pub(crate) fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
 #[builtin("Number", length = 1, constructor)]
 fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
     let numeric = args.all().first().map_or(Ok(Value::int32(0)), |value| value.to_numeric(cx))?;
-    let number = numeric.as_bigint().map_or(numeric, |bigint| bigint.value.to_f64().value().into());
+    let number = numeric.as_bigint().map_or(numeric, |bigint| bigint.to_f64().into());
     box_if_constructing(cx, args, number, Intrinsic::NumberPrototype)
 }
 

@@ -10,11 +10,13 @@ fn skip(chars: Chars<'_>, start: usize, test: impl Fn(u16) -> bool) -> usize {
     start + chars.slice(start..chars.len()).units().take_while(|&unit| test(unit)).count()
 }
 
+#[inline(always)]
 fn is_one_of(chars: Chars<'_>, at: usize, options: &[u8]) -> bool {
     options.iter().any(|&option| chars.get(at) == Some(option.into()))
 }
 
 /// The sign after any white space, and the text after that.
+#[inline(always)]
 fn split_sign(chars: Chars<'_>) -> (f64, Chars<'_>) {
     let start = skip(chars, 0, number::is_space);
     let sign = if is_one_of(chars, start, b"-") { -1.0 } else { 1.0 };
@@ -26,7 +28,11 @@ pub(super) fn parse_float(cx: &mut Cx, _this: Value, text: Value) -> JsResult<f6
     if let Some(x) = text.as_number() {
         return Ok(x + 0.0);
     }
-    let (sign, chars) = split_sign(text.to_js_string(cx)?.chars(cx));
+    let chars = text.to_js_string(cx)?.chars(cx);
+    if let Some(x) = number::short_decimal(chars) {
+        return Ok(x);
+    }
+    let (sign, chars) = split_sign(chars);
     let digits = |start| skip(chars, start, |unit| matches!(unit, 0x30..=0x39));
     let mut end = digits(0);
     if is_one_of(chars, end, b".") {
@@ -60,17 +66,19 @@ pub(super) fn parse_int(cx: &mut Cx, _this: Value, text: Value, radix: Value) ->
         _ => return Ok(f64::NAN),
     };
     let digit = |unit: u16| char::from(u8::try_from(unit).ok()?).to_digit(radix);
-    let digits = chars.slice(start..skip(chars, start, |unit| digit(unit).is_some()));
-    let small =
-        digits.units().try_fold(0u64, |sum, unit| sum.checked_mul(radix.into())?.checked_add(digit(unit)?.into()));
-    Ok(if digits.is_empty() {
-        f64::NAN
-    } else {
-        sign * small.map_or_else(|| large_integer(digits, radix), |small| small as f64)
+    // So many digits fit 64 bits in any radix.
+    const SHORT: usize = 12;
+    let (mut end, mut sum) = (start, 0u64);
+    while let Some(digit) = chars.get(end).and_then(digit) {
+        (end, sum) = (end + 1, sum.wrapping_mul(radix.into()).wrapping_add(digit.into()));
+    }
+    Ok(match end - start {
+        0 => f64::NAN,
+        1..=SHORT => sign * sum as i64 as f64,
+        _ => sign * large_integer(chars.slice(start..end), radix),
     })
 }
 
-#[cold]
 fn large_integer(digits: Chars<'_>, radix: u32) -> f64 {
     let digits = digits.slice(skip(digits, 0, |unit| unit == b'0'.into())..digits.len());
     if digits.len() > f64::MAX_EXP as usize {

@@ -62,27 +62,27 @@ pub enum Keys {
 }
 
 /// Visits the own keys that are enumerable when their turn comes, with their values.
+#[inline(always)]
 pub fn for_each_enumerable(
     cx: &mut Cx,
     object: Object,
     keys: Keys,
     mut visit: impl FnMut(&mut Cx, PropertyKey, Value) -> JsResult<()>,
 ) -> JsResult<()> {
-    let shape = object.shape(cx);
-    // A shared shape never changes, so it is the list of keys; and while the object keeps it, it says where values are.
-    let is_listed = !shape.is_owned()
-        && object.enumerable_names(cx).is_some_and(|names| names.fields().len() == shape.count() as usize);
-    let list = if is_listed { None } else { Some(object.own_keys(cx)?) };
-    for index in 0..list.map_or(shape.count(), |list| list.len() as u32) {
-        let key = list.map_or_else(|| shape.entry(index).key, |list| PropertyKey::unpack(list.at(index as usize)));
-        let value =
-            if is_listed && object.shape(cx) == shape && !shape.entry(index).attributes.has(Attributes::ACCESSOR) {
-                object.slot(cx, index).get()
-            } else if (keys == Keys::All || key.as_symbol().is_none()) && is_enumerable(cx, object, key)? {
-                object.get(cx, key)?
-            } else {
-                continue;
-            };
+    let names = object.enumerable_names(cx);
+    let shape = names.and_then(|names| object.shape_listing(cx, names));
+    let list = match names.filter(|_| shape.is_some()) {
+        Some(names) => names.fields(),
+        None => object.own_keys(cx)?.fields(),
+    };
+    for (slot, key) in (0..).zip(list) {
+        let key = PropertyKey::unpack(key.get());
+        let value = match shape.and_then(|shape| object.data_in_slot(cx, shape, slot)) {
+            Some(value) => value,
+            None if keys == Keys::Strings && key.as_symbol().is_some() => continue,
+            None if is_enumerable(cx, object, key)? => object.get(cx, key)?,
+            None => continue,
+        };
         visit(cx, key, value)?;
     }
     cx.poll()
@@ -115,7 +115,7 @@ fn assign(cx: &mut Cx, _: Value, target: Value, sources: &[Value]) -> JsResult<O
     let target = target.to_object(cx)?;
     for source in sources.iter().filter(|source| !source.is_nullish()) {
         let source = source.to_object(cx)?;
-        for_each_enumerable(cx, source, Keys::All, |cx, key, value| target.set(cx, key, value))?;
+        for_each_enumerable(cx, source, Keys::All, |cx, key, value| target.set_often(cx, key, value))?;
     }
     Ok(target)
 }
@@ -196,7 +196,7 @@ fn values(cx: &mut Cx, _: Value, object: Value) -> JsResult<Array> {
 fn entries(cx: &mut Cx, _: Value, object: Value) -> JsResult<Array> {
     collect(cx, object, |cx, key, value| {
         let key = key.to_value(cx);
-        Array::from_values(cx, &[key, value]).into()
+        Array::pair(cx, key, value).into()
     })
 }
 

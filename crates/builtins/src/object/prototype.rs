@@ -3,8 +3,7 @@
 use super::{get_prototype_of, is_enumerable, require_coercible, set_prototype_or_throw};
 use propfan_macros::builtin;
 use propfan_vm::{
-    Base, Cx, Descriptor, Intrinsic, JsResult, JsString, Member, Object, ObjectSpec, StringBuilder, Value, Variant,
-    key, string,
+    Base, Cx, Descriptor, Intrinsic, JsResult, JsString, Member, Object, ObjectSpec, Value, Variant, key, string,
 };
 
 pub(super) static PROTOTYPE: ObjectSpec = ObjectSpec {
@@ -78,12 +77,8 @@ pub fn to_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     if this.is_nullish() {
         return Ok(builtin);
     }
-    let Some(tag) = this.to_object(cx)?.get(cx, key!(@ToStringTag))?.as_string() else { return Ok(builtin) };
-    let mut text = StringBuilder::default();
-    text.push_str("[object ");
-    text.push_string(cx, tag);
-    text.push_str("]");
-    text.finish(cx)
+    let Some(tag) = this.to_object(cx)?.get_often(cx, key!(@ToStringTag))?.as_string() else { return Ok(builtin) };
+    string!("[object ").concat(cx, tag)?.concat(cx, JsString::from_byte(b']'))
 }
 
 #[builtin("valueOf")]

@@ -1,6 +1,6 @@
 //! The `RegExp` constructor, with `escape` and the legacy properties that describe the last match.
 
-use super::matcher::{Matcher, last_spans};
+use super::matcher::Matcher;
 use super::{RegExpData, allocate, is_regexp, to_pattern};
 use crate::string::replacer::span;
 use propfan_macros::builtin;
@@ -111,7 +111,7 @@ type Part = Option<Range<usize>>;
 
 fn part_of_last_input(cx: &mut Cx, this: Value, part: fn(&[u32], usize) -> Part) -> JsResult<JsString> {
     let input = legacy_state(cx, this)?.last_input.get().unwrap_or_else(JsString::empty);
-    let range = part(&last_spans(cx), input.len());
+    let range = part(cx.state::<Matcher>().last_spans(), input.len());
     Ok(input.substring(cx, range.unwrap_or_default()))
 }
 

@@ -5,8 +5,8 @@
 
 use super::RegExp;
 use super::exec::{builtin_exec, run, set_last_index};
-use super::matcher::{Pattern, advance, last_spans};
-use crate::string::replacer::{Captures, Match, Replacer};
+use super::matcher::{Pattern, advance};
+use crate::string::replacer::{Match, Replacer};
 use propfan_regexp::Flags;
 use propfan_vm::{Array, Cx, JsResult, JsString, Object, StringBuilder};
 
@@ -24,38 +24,34 @@ pub(super) fn match_once(cx: &mut Cx, regexp: RegExp, input: JsString) -> JsResu
     Ok((!matches.is_empty()).then(|| matches.object()))
 }
 
+/// The last match, which was of `pattern` at `position`.
 #[inline(always)]
-fn with_last_match<R>(
-    cx: &mut Cx,
-    pattern: Pattern,
-    input: JsString,
-    work: impl FnOnce(&mut Cx, &Match<'_>) -> R,
-) -> R {
-    let spans = last_spans(cx);
-    let captures = Captures::Spans(&spans);
-    let groups = pattern.groups(cx, &spans, &|cx, index| captures.value(cx, input, index));
-    work(cx, &Match { input, position: spans[0] as usize, captures, groups })
+fn last_match(cx: &mut Cx, pattern: Pattern, input: JsString, position: usize) -> Match<'static> {
+    let captures = pattern.captures();
+    Match { input, position, captures, groups: pattern.groups(cx, &|cx, index| captures.value(cx, input, index)) }
 }
 
 pub(super) fn replace(cx: &mut Cx, regexp: RegExp, input: JsString, replacer: Replacer) -> JsResult<JsString> {
     let pattern = regexp.pattern.get();
     if !pattern.has(Flags::GLOBAL) {
         let Some(range) = run(cx, regexp, input)? else { return Ok(input) };
-        return with_last_match(cx, pattern, input, |cx, found| replacer.splice(cx, found, range.end));
+        let found = last_match(cx, pattern, input, range.start);
+        return replacer.splice(cx, &found, range.end);
     }
     set_last_index(cx, regexp, 0)?;
     let (chars, mut output, mut done) = (input.chars(cx), None, 0);
     pattern.for_each_match(cx, input, |cx, range| {
-        let out = output.get_or_insert_with(|| StringBuilder::with_capacity(chars.len() + 16));
+        let out = output.get_or_insert_with(|| StringBuilder::recycled(cx));
         out.push(chars.slice(done.min(range.start)..range.start));
         done = range.end;
         if let Replacer::Literal(text) = replacer {
             out.push_string(cx, text);
             return out.check(cx);
         }
-        with_last_match(cx, pattern, input, |cx, found| replacer.append(cx, found, out))
+        let found = last_match(cx, pattern, input, range.start);
+        replacer.append(cx, &found, out)
     })?;
-    let Some(out) = &mut output else { return Ok(input) };
+    let Some(mut out) = output else { return Ok(input) };
     out.push(chars.slice(done..chars.len()));
     out.finish(cx)
 }
@@ -75,8 +71,7 @@ pub(super) fn split(cx: &mut Cx, pattern: Pattern, input: JsString, limit: u32) 
             start = advance(input.chars(cx), start, pattern.regex.flags().is_unicode());
             continue;
         }
-        let spans = last_spans(cx);
-        let captures = Captures::Spans(&spans);
+        let captures = pattern.captures();
         for index in 0..captures.count() {
             let part = if index == 0 {
                 input.substring(cx, done..found.start.max(done)).into()

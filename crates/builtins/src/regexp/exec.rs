@@ -1,8 +1,7 @@
 //! Running one match of a regular expression object, and the array that describes it.
 
-use super::matcher::{Pattern, last_spans};
+use super::matcher::{Pattern, last_span};
 use super::{RegExp, RegExpData, has_first_shape, this_object, this_regexp};
-use crate::string::replacer::{Captures, span};
 use propfan_macros::builtin;
 use propfan_regexp::Flags;
 use propfan_vm::{
@@ -18,7 +17,7 @@ pub(super) fn last_index(cx: &Cx, regexp: RegExp) -> Value {
     regexp.object().slot(cx, LAST_INDEX_SLOT).get()
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn set_last_index(cx: &mut Cx, regexp: RegExp, index: usize) -> JsResult<()> {
     if !has_first_shape(cx, regexp) {
         return regexp.object().set(cx, key!("lastIndex"), index);
@@ -28,56 +27,46 @@ pub(super) fn set_last_index(cx: &mut Cx, regexp: RegExp, index: usize) -> JsRes
 }
 
 /// <https://tc39.es/ecma262/#sec-regexpbuiltinexec>, up to making the result.
-#[inline]
+#[inline(always)]
 pub(super) fn run(cx: &mut Cx, regexp: RegExp, input: JsString) -> JsResult<Option<Range<usize>>> {
     let start = last_index(cx, regexp).to_length(cx)? as usize;
     let pattern = regexp.pattern.get();
-    if !pattern.has(Flags::GLOBAL) && !pattern.has(Flags::STICKY) {
-        return pattern.find(cx, input, 0, false);
+    let goes_on = pattern.has(Flags::GLOBAL) || pattern.has(Flags::STICKY);
+    let found = pattern.find(cx, input, if goes_on { start } else { 0 }, pattern.has(Flags::STICKY))?;
+    if goes_on {
+        set_last_index(cx, regexp, found.as_ref().map_or(0, |found| found.end))?;
     }
-    let found = pattern.find(cx, input, start, pattern.has(Flags::STICKY))?;
-    set_last_index(cx, regexp, found.as_ref().map_or(0, |found| found.end))?;
     Ok(found)
 }
 
-#[inline(always)]
-fn array_of(cx: &mut Cx, count: usize, element: impl Fn(&mut Cx, usize) -> Value) -> JsResult<Array> {
-    let array = Array::with_capacity(cx, count);
-    for index in 0..count {
-        let value = element(cx, index);
-        array.push(cx, value)?;
-    }
-    Ok(array)
-}
-
 /// The result of the last match, which was of `pattern`.
-fn match_array(cx: &mut Cx, pattern: Pattern, input: JsString) -> JsResult<Object> {
-    let spans = last_spans(cx);
-    let captures = Captures::Spans(&spans);
-    let array = array_of(cx, captures.count(), |cx, index| captures.value(cx, input, index))?;
-    let groups = pattern.groups(cx, &spans, &|_, index| array.values()[index]);
+#[inline(never)]
+fn match_array(cx: &mut Cx, pattern: Pattern, input: JsString, position: usize) -> Object {
+    let captures = pattern.captures();
+    let array = Array::of_references(cx, captures.count(), |cx, index| captures.value(cx, input, index));
+    let groups = pattern.groups(cx, &|_, index| array.values()[index]);
     let shape = cx.realm().special_shape(cx, SpecialShape::MatchResult, |cx| {
         let root = cx.root_shape(Intrinsic::ArrayPrototype, Kind::Array);
         [key!("index"), key!("input"), key!("groups")]
             .into_iter()
             .fold(root, |shape, key| shape.with_key(cx, key, Attributes::DEFAULT))
     });
-    array.object().adopt_shape(cx, shape, &[spans[0].into(), input.into(), groups]);
+    array.object().adopt_shape(cx, shape, &[position.into(), input.into(), groups]);
     if pattern.has(Flags::HAS_INDICES) {
-        let indices = array_of(cx, captures.count(), |cx, index| {
-            span(&spans, index).map_or(Value::UNDEFINED, |range| {
-                Array::from_values(cx, &[range.start.into(), range.end.into()]).into()
-            })
-        })?;
-        let groups = pattern.groups(cx, &spans, &|_, index| indices.values()[index]);
+        let indices = Array::of_references(cx, captures.count(), |cx, index| {
+            last_span(cx, index)
+                .map_or(Value::UNDEFINED, |range| Array::pair(cx, range.start.into(), range.end.into()).into())
+        });
+        let groups = pattern.groups(cx, &|_, index| indices.values()[index]);
         indices.object().put(cx, key!("groups"), groups, Attributes::DEFAULT);
         array.object().put(cx, key!("indices"), indices, Attributes::DEFAULT);
     }
-    Ok(array.object())
+    array.object()
 }
 
+#[inline(always)]
 pub(super) fn builtin_exec(cx: &mut Cx, regexp: RegExp, input: JsString) -> JsResult<Option<Object>> {
-    run(cx, regexp, input)?.map(|_| match_array(cx, regexp.pattern.get(), input)).transpose()
+    Ok(run(cx, regexp, input)?.map(|found| match_array(cx, regexp.pattern.get(), input, found.start)))
 }
 
 /// What `RegExpExec` runs.
@@ -87,21 +76,25 @@ enum Exec {
 }
 
 impl Exec {
-    #[inline]
+    #[inline(always)]
     fn of(cx: &mut Cx, object: Object) -> JsResult<Exec> {
-        let regexp = object.cast::<Internal<RegExpData>>();
-        if let Some(regexp) =
-            regexp.filter(|&regexp| has_first_shape(cx, regexp) && cx.is_intact(Protector::RegExpExec))
+        if let Some(regexp) = object.cast::<Internal<RegExpData>>()
+            && has_first_shape(cx, regexp)
+            && cx.is_intact(Protector::RegExpExec)
         {
             return Ok(Exec::Builtin(regexp));
         }
-        let method = object.get(cx, key!("exec"))?;
+        Exec::look_up(cx, object)
+    }
+
+    fn look_up(cx: &mut Cx, object: Object) -> JsResult<Exec> {
+        let (regexp, method) = (object.into(), object.get_often(cx, key!("exec"))?);
         let is_custom = |method: &Object| {
             method.is_callable() && !(method.is_native(&EXEC) && method.own_realm() == Some(cx.realm()))
         };
         match method.as_object().filter(is_custom) {
             Some(method) => Ok(Exec::Custom(method)),
-            None => this_regexp(cx, object.into(), "exec").map(Exec::Builtin),
+            None => this_regexp(cx, regexp, "exec").map(Exec::Builtin),
         }
     }
 }

@@ -1,18 +1,15 @@
 //! Compiled patterns, and what a runtime keeps between matches: scratch space, recent patterns and the last match.
 
 use crate::string::code_point;
-use crate::string::replacer::span;
+use crate::string::replacer::{Captures, span};
 use propfan_macros::Trace;
 use propfan_regexp::{Abort, Flags, Regex, Scratch, Text};
 use propfan_vm::{
-    Attributes, Chars, Cx, Field, Gc, Interrupter, JsResult, JsString, Kind, Object, PropertyKey, Record, Root, Shape,
-    State, Throw, Tracer, Value,
+    Attributes, Chars, Collection, Cx, Field, Gc, Interrupter, JsResult, JsString, Kind, Object, PropertyKey, Record,
+    Root, Shape, State, Termination, Tracer, Value,
 };
 use smallvec::SmallVec;
 use std::ops::Range;
-
-/// The start and end of each capture.
-pub(super) type Spans = SmallVec<[u32; 32]>;
 
 #[derive(Trace)]
 pub(crate) struct PatternData {
@@ -24,6 +21,9 @@ pub(crate) struct PatternData {
 }
 pub(super) type Pattern = Gc<Record<PatternData>>;
 
+/// A match may use this many bytes to backtrack without asking what the memory limit has left.
+const UNCOUNTED_STACK: usize = 1 << 20;
+const MAX_STACK: usize = 1 << 29;
 const CACHED_PATTERNS: usize = 512;
 /// About what a pattern comes to own outside the heap, for each unit of its source.
 const BYTES_PER_UNIT: usize = 64;
@@ -35,9 +35,6 @@ pub(super) struct Matcher {
     interrupter: Option<Interrupter>,
     /// By the hash of the source and flags.
     recent: Vec<Root<Option<Pattern>>>,
-    /// Starts with the spans of the last successful match.
-    spans: Vec<u32>,
-    span_count: usize,
     pub last_input: Root<Option<JsString>>,
     /// `RegExp.input`, if it was assigned since the last match.
     pub assigned_input: Root<Option<JsString>>,
@@ -57,19 +54,18 @@ impl State for Matcher {
 impl Matcher {
     #[inline]
     pub fn last_spans(&self) -> &[u32] {
-        &self.spans[..self.span_count]
+        self.scratch.last_match()
     }
 
     #[cold]
     fn set_up(cx: &mut Cx) {
         let (space, interrupter, is_eager) = (cx.code_space(), cx.interrupter(), cx.options.eager_tier_up);
-        let memory_limit = cx.options.memory_limit.min(1 << 29);
         let matcher = cx.state::<Matcher>();
         space.into_iter().for_each(|space| matcher.scratch.set_code_space(space));
         if is_eager {
             matcher.scratch.compile_eagerly();
         }
-        matcher.scratch.set_memory_limit(memory_limit);
+        matcher.scratch.set_memory_limit(UNCOUNTED_STACK);
         matcher.interrupter = Some(interrupter);
         matcher.recent.resize_with(CACHED_PATTERNS, Root::default);
     }
@@ -102,19 +98,10 @@ pub(super) fn compile(cx: &mut Cx, source: JsString, flags: Flags) -> JsResult<P
     Ok(pattern)
 }
 
-#[cold]
-fn aborted(cx: &mut Cx, abort: Abort) -> Throw {
-    match (cx.poll(), abort) {
-        (Err(throw), _) => throw,
-        (_, Abort::TooLarge) => cx.syntax_error(abort),
-        (_, Abort::Interrupted | Abort::OutOfMemory) => cx.range_error(abort),
-    }
-}
-
-/// The spans of the last successful match.
-#[inline]
-pub(super) fn last_spans(cx: &mut Cx) -> Spans {
-    Spans::from_slice(cx.state::<Matcher>().last_spans())
+/// The range of a capture of the last successful match.
+#[inline(always)]
+pub(crate) fn last_span(cx: &mut Cx, index: usize) -> Option<Range<usize>> {
+    span(cx.state::<Matcher>().last_spans(), index)
 }
 
 /// <https://tc39.es/ecma262/#sec-advancestringindex>
@@ -130,7 +117,7 @@ impl PatternData {
     }
 
     /// The first match from `start`, or only there if `sticky`. It becomes the last match.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(
         &self,
         cx: &mut Cx,
@@ -138,22 +125,53 @@ impl PatternData {
         start: usize,
         sticky: bool,
     ) -> JsResult<Option<Range<usize>>> {
-        let (chars, count) = (input.chars(cx), 2 * self.regex.capture_count());
-        let Matcher { scratch, interrupter, spans, span_count, last_input, assigned_input, .. } = cx.state::<Matcher>();
-        if spans.len() < count {
-            spans.resize(count, 0);
-        }
+        let is_found =
+            self.attempt(cx, input, start, sticky).or_else(|abort| self.retry(cx, input, start, sticky, abort))?;
+        Ok(if is_found { last_span(cx, 0) } else { None })
+    }
+
+    #[inline(never)]
+    fn attempt(&self, cx: &mut Cx, input: JsString, start: usize, sticky: bool) -> Result<bool, Abort> {
+        let chars = input.chars(cx);
+        let Matcher { scratch, interrupter, last_input, assigned_input, .. } = cx.state::<Matcher>();
         let is_interrupted = || interrupter.as_ref().is_some_and(Interrupter::is_stop_requested);
-        match self.regex.exec(scratch, text(chars), start, sticky, spans, &is_interrupted) {
-            Ok(true) => {
-                *span_count = count;
-                last_input.set(Some(input));
-                assigned_input.set(None);
-                Ok(Some(spans[0] as usize..spans[1] as usize))
-            }
-            Ok(false) => Ok(None),
-            Err(abort) => Err(aborted(cx, abort)),
+        let is_found = self.regex.exec(scratch, text(chars), start, sticky, &is_interrupted)?;
+        if is_found {
+            last_input.set(Some(input));
+            assigned_input.set(None);
         }
+        Ok(is_found)
+    }
+
+    /// Gives a match whose stack was too small all the room that the memory limit has left. Any other abort throws.
+    #[cold]
+    fn retry(&self, cx: &mut Cx, input: JsString, start: usize, sticky: bool, mut abort: Abort) -> JsResult<bool> {
+        let mut is_collected = false;
+        while abort == Abort::OutOfMemory {
+            let room = cx.heap.limit().saturating_sub(cx.heap.used_bytes());
+            cx.state::<Matcher>().scratch.set_memory_limit(room.min(MAX_STACK));
+            let result = self.attempt(cx, input, start, sticky);
+            cx.state::<Matcher>().scratch.set_memory_limit(UNCOUNTED_STACK);
+            abort = match result {
+                Ok(is_found) => return Ok(is_found),
+                Err(abort) => abort,
+            };
+            if abort != Abort::OutOfMemory || room >= MAX_STACK {
+                break;
+            }
+            if std::mem::replace(&mut is_collected, true) {
+                return Err(cx.terminate(Termination::OutOfMemory));
+            }
+            cx.collect(Collection::Major);
+        }
+        cx.poll()?;
+        Err(if abort == Abort::TooLarge { cx.syntax_error(abort) } else { cx.range_error(abort) })
+    }
+
+    /// The captures of the last match, which was of this pattern.
+    #[inline(always)]
+    pub(super) fn captures(&self) -> Captures<'static> {
+        Captures::Last(self.regex.capture_count())
     }
 
     /// Calls `visit` with each match of a global search, while it is the last match.
@@ -177,13 +195,14 @@ impl PatternData {
         Ok(())
     }
 
-    /// The object that maps each group's name to `value` of its capture's number; `undefined` if none has a name.
+    /// For the last match, the object that maps each group's name to `value` of its capture's number;
+    /// `undefined` if none has a name.
     #[inline]
-    pub(super) fn groups(&self, cx: &mut Cx, spans: &[u32], value: &dyn Fn(&mut Cx, usize) -> Value) -> Value {
-        if self.regex.named_groups().is_empty() { Value::UNDEFINED } else { self.named_groups(cx, spans, value).into() }
+    pub(super) fn groups(&self, cx: &mut Cx, value: &dyn Fn(&mut Cx, usize) -> Value) -> Value {
+        if self.regex.named_groups().is_empty() { Value::UNDEFINED } else { self.named_groups(cx, value).into() }
     }
 
-    fn named_groups(&self, cx: &mut Cx, spans: &[u32], value: &dyn Fn(&mut Cx, usize) -> Value) -> Object {
+    fn named_groups(&self, cx: &mut Cx, value: &dyn Fn(&mut Cx, usize) -> Value) -> Object {
         let names = self.regex.named_groups();
         let shape = self.groups_shape.get().unwrap_or_else(|| {
             let root = Shape::root_for(cx, None, Kind::Plain, names.len().min(32) as u8);
@@ -196,7 +215,7 @@ impl PatternData {
         });
         let groups = Object::with_shape(cx, shape, &SmallVec::<[Value; 16]>::from_elem(Value::UNDEFINED, names.len()));
         for (slot, group) in (0..).zip(names) {
-            if let Some(&index) = group.indices.iter().find(|&&index| span(spans, index as usize).is_some()) {
+            if let Some(&index) = group.indices.iter().find(|&&index| last_span(cx, index as usize).is_some()) {
                 let value = value(cx, index as usize);
                 groups.slot(cx, slot).set(cx, value);
             }

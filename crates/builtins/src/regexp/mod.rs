@@ -8,6 +8,7 @@ pub(crate) mod protocol;
 
 use crate::common::incompatible_receiver;
 use matcher::Pattern;
+pub(crate) use matcher::last_span;
 use propfan_macros::{Trace, builtin};
 use propfan_regexp::Flags;
 use propfan_vm::{
@@ -115,7 +116,7 @@ fn with_last_index(cx: &mut Cx, root: Shape) -> Shape {
 }
 
 /// The shape of the current realm's regular expressions, until a script changes one.
-#[inline]
+#[inline(always)]
 fn first_shape(cx: &mut Cx) -> Shape {
     cx.realm().special_shape(cx, SpecialShape::RegExp, |cx| {
         let root = cx.root_shape(Intrinsic::RegExpPrototype, Kind::Internal);
@@ -123,20 +124,18 @@ fn first_shape(cx: &mut Cx) -> Shape {
     })
 }
 
-#[inline]
+#[inline(always)]
 fn has_first_shape(cx: &mut Cx, regexp: RegExp) -> bool {
     regexp.object().shape_id() == first_shape(cx).id()
 }
 
 /// The value, if it is a regular expression whose methods and flags are all the builtin ones, and whose `lastIndex`
 /// runs no script when it is read.
-#[inline]
+#[inline(always)]
 pub(crate) fn untouched(cx: &mut Cx, value: Value) -> Option<RegExp> {
-    value.cast().filter(|&regexp| {
-        has_first_shape(cx, regexp)
-            && exec::last_index(cx, regexp).is_number()
-            && cx.is_intact(Protector::RegExpProtocol)
-    })
+    let regexp = value.cast()?;
+    (has_first_shape(cx, regexp) && exec::last_index(cx, regexp).is_number() && cx.is_intact(Protector::RegExpProtocol))
+        .then_some(regexp)
 }
 
 #[inline]
@@ -194,7 +193,7 @@ pub(crate) fn from_literal(cx: &mut Cx, site: Scope) -> JsResult<Object> {
 #[inline]
 pub(crate) fn is_regexp(cx: &mut Cx, value: Value) -> JsResult<bool> {
     let Some(object) = value.as_object() else { return Ok(false) };
-    let matcher = object.get(cx, key!(@Match))?;
+    let matcher = object.get_often(cx, key!(@Match))?;
     Ok(if matcher.is_undefined() { object.cast::<Internal<RegExpData>>().is_some() } else { matcher.is_truthy() })
 }
 

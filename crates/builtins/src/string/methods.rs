@@ -126,6 +126,8 @@ pub(super) fn substr(cx: &mut Cx, this: Value, start: Value, length: Value) -> J
 
 /// `length` units of `filler` over and over.
 fn cycle(cx: &mut Cx, filler: JsString, length: usize) -> JsResult<JsString> {
+    /// Up to this length, a loop beats copying by halves.
+    const SHORT: usize = 24;
     fn fill<Unit: Copy>(to: &mut [Unit], filler: &[Unit]) {
         let mut filled = filler.len();
         to[..filled].copy_from_slice(filler);
@@ -140,6 +142,9 @@ fn cycle(cx: &mut Cx, filler: JsString, length: usize) -> JsResult<JsString> {
     }
     JsString::check_length(cx, length)?;
     Ok(match filler.chars(cx) {
+        Chars::Latin1(units) if length <= SHORT => JsString::latin1_with(cx, length, |to| {
+            to.iter_mut().zip(units.iter().cycle()).for_each(|(to, &unit)| *to = unit)
+        }),
         Chars::Latin1(units) => JsString::latin1_with(cx, length, |to| fill(to, units)),
         Chars::Utf16(units) => JsString::utf16_with(cx, length, |to| fill(to, units)),
     })

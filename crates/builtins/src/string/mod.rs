@@ -146,6 +146,12 @@ fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
 
 #[builtin("fromCharCode", length = 1, inline = StringFromCharCode)]
 fn from_char_code(cx: &mut Cx, _this: Value, rest: &[Value]) -> JsResult<JsString> {
+    let byte = |code: &Value| u8::try_from(code.as_int32()?).ok();
+    if rest.len() > 1 && rest.iter().all(|code| byte(code).is_some()) {
+        return Ok(JsString::latin1_with(cx, rest.len(), |to| {
+            to.iter_mut().zip(rest).for_each(|(to, code)| *to = byte(code).unwrap_or_default())
+        }));
+    }
     let mut units = smallvec::SmallVec::<[u16; 32]>::with_capacity(rest.len());
     for code in rest {
         units.push(code.to_int32(cx)? as u16);
@@ -155,6 +161,11 @@ fn from_char_code(cx: &mut Cx, _this: Value, rest: &[Value]) -> JsResult<JsStrin
 
 #[builtin("fromCodePoint", length = 1)]
 fn from_code_point(cx: &mut Cx, _this: Value, rest: &[Value]) -> JsResult<JsString> {
+    if let Some(char) =
+        rest.first().filter(|_| rest.len() == 1).and_then(|code| char::from_u32(code.as_int32()? as u32))
+    {
+        return Ok(JsString::new(cx, Chars::Utf16(char.encode_utf16(&mut [0; 2]))));
+    }
     let mut units = smallvec::SmallVec::<[u16; 32]>::with_capacity(rest.len());
     for value in rest {
         let number = value.to_number(cx)?;
@@ -173,7 +184,7 @@ fn from_code_point(cx: &mut Cx, _this: Value, rest: &[Value]) -> JsResult<JsStri
 #[builtin("raw", length = 1)]
 fn raw(cx: &mut Cx, _this: Value, template: Value, rest: &[Value]) -> JsResult<JsString> {
     let literals = template.to_object(cx)?.get(cx, key!("raw"))?.to_object(cx)?;
-    let (count, mut out) = (literals.length_of_array_like(cx)?, StringBuilder::default());
+    let (count, mut out) = (literals.length_of_array_like(cx)?, StringBuilder::recycled(cx));
     for index in 0..count {
         out.push(literals.get_index(cx, index)?.to_js_string(cx)?.chars(cx));
         if let Some(substitution) = rest.get(index as usize).filter(|_| index + 1 < count) {
@@ -197,7 +208,7 @@ fn value_of(cx: &mut Cx, this: Value) -> JsResult<JsString> {
 
 /// <https://tc39.es/ecma262/#sec-createhtml>
 fn create_html(cx: &mut Cx, content: JsString, tag: &str, attribute: Option<&str>, value: Value) -> JsResult<JsString> {
-    let mut out = StringBuilder::default();
+    let mut out = StringBuilder::recycled(cx);
     out.push_str(&format!("<{tag}"));
     if let Some(attribute) = attribute {
         out.push_str(&format!(" {attribute}=\""));

@@ -3,6 +3,7 @@
 use super::nullish_receiver;
 use super::replacer::{Captures, Match, Replacer};
 use super::search::{find, find_unit};
+use crate::array::elements::check_dense_length;
 use crate::regexp::{self, is_regexp, protocol};
 use propfan_macros::builtin;
 use propfan_regexp::Flags;
@@ -105,7 +106,7 @@ fn replace_matches(cx: &mut Cx, this: Value, pattern: Value, replacement: Value,
     if !all {
         return Ok(replacer.splice(cx, &at(first), first + needle.len())?.into());
     }
-    let (mut out, mut done) = (StringBuilder::with_capacity(chars.len()), 0);
+    let (mut out, mut done) = (StringBuilder::recycled(cx), 0);
     for position in std::iter::successors(Some(first), |last| find(chars, needle, last + needle.len().max(1))) {
         out.push(chars.slice(done..position));
         replacer.append(cx, &at(position), &mut out)?;
@@ -137,12 +138,10 @@ pub(super) fn split(cx: &mut Cx, this: Value, separator: Value, limit: Value) ->
     let (needle, chars, parts) = (separator.to_js_string(cx)?.chars(cx), string.chars(cx), Array::new(cx));
     if needle.is_empty() {
         let count = chars.len().min(limit as usize);
-        parts.reserve(cx, count)?;
-        for unit in chars.slice(0..count).units() {
-            let part = JsString::from_unit(cx, unit);
-            parts.push(cx, part)?;
-        }
-        return Ok(parts.into());
+        check_dense_length(cx, count as u64)?;
+        cx.ensure_room(count * 8)?;
+        let part = |cx: &mut Cx, index| JsString::from_unit(cx, chars.get(index).unwrap_or_default()).into();
+        return Ok(Array::of_references(cx, count, part).into());
     }
     let mut next = Some(0);
     while let Some(start) = next.filter(|_| parts.len() < limit) {

@@ -1,6 +1,7 @@
 //! What takes the place of a match, for every kind of `replace`.
 
 use super::search::find_unit;
+use crate::regexp::last_span;
 use propfan_regexp::UNSET;
 use propfan_vm::{Chars, Cx, JsResult, JsString, List, Object, PropertyKey, StringBuilder, Value};
 use std::ops::Range;
@@ -8,8 +9,8 @@ use std::ops::Range;
 /// The captures of a match, of which the first is the match itself.
 #[derive(Clone, Copy)]
 pub(crate) enum Captures<'a> {
-    /// The start and end of each in the input.
-    Spans(&'a [u32]),
+    /// Those of the last match of a regular expression, with their number. Script that runs may replace them.
+    Last(usize),
     /// Strings and `undefined`.
     Values(&'a [Value]),
 }
@@ -25,25 +26,27 @@ impl Captures<'_> {
     #[inline]
     pub fn count(self) -> usize {
         match self {
-            Captures::Spans(spans) => spans.len() / 2,
+            Captures::Last(count) => count,
             Captures::Values(values) => values.len(),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(self, cx: &mut Cx, input: JsString, index: usize) -> Value {
         match self {
-            Captures::Spans(spans) => {
-                span(spans, index).map_or(Value::UNDEFINED, |range| input.substring(cx, range).into())
-            }
+            Captures::Last(_) => match last_span(cx, index) {
+                Some(range) => input.substring(cx, range).into(),
+                None => Value::UNDEFINED,
+            },
             Captures::Values(values) => values[index],
         }
     }
 
     /// Empty if the capture took no part.
+    #[inline(always)]
     fn chars<'a>(self, cx: &mut Cx, input: JsString, index: usize) -> Chars<'a> {
         match self {
-            Captures::Spans(spans) => input.chars(cx).slice(span(spans, index).unwrap_or_default()),
+            Captures::Last(_) => input.chars(cx).slice(last_span(cx, index).unwrap_or_default()),
             Captures::Values(values) => values[index].as_string().unwrap_or_else(JsString::empty).chars(cx),
         }
     }
@@ -97,7 +100,7 @@ impl Replacer {
             Replacer::Function(function) => found.call(cx, function)?,
             Replacer::Literal(text) => text,
             Replacer::Template(template) => {
-                let mut out = StringBuilder::default();
+                let mut out = StringBuilder::recycled(cx);
                 found.substitute(cx, template, &mut out)?;
                 out.finish(cx)?
             }
@@ -111,6 +114,10 @@ impl Replacer {
 impl Match<'_> {
     fn call(&self, cx: &mut Cx, function: Object) -> JsResult<JsString> {
         let count = self.captures.count();
+        if count == 1 && self.groups.is_undefined() {
+            let arguments = [self.captures.value(cx, self.input, 0), self.position.into(), self.input.into()];
+            return function.call_back(cx, Value::UNDEFINED, arguments)?.to_js_string(cx);
+        }
         let argument = |cx: &mut Cx, index: usize| match index.checked_sub(count) {
             None => self.captures.value(cx, self.input, index),
             Some(after) => [self.position.into(), self.input.into(), self.groups][after],

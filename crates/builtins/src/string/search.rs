@@ -7,7 +7,9 @@ use smallvec::SmallVec;
 
 /// The units, 16 bits wide.
 pub(crate) fn widened(chars: Chars<'_>) -> SmallVec<[u16; 32]> {
-    chars.units().collect()
+    let mut units = SmallVec::from_elem(0, chars.len());
+    chars.copy_to_utf16(&mut units);
+    units
 }
 
 /// The first `unit` at or after `from`, which is at most the length.
@@ -15,6 +17,7 @@ pub(crate) fn widened(chars: Chars<'_>) -> SmallVec<[u16; 32]> {
 pub(crate) fn find_unit(haystack: Chars<'_>, unit: u16, from: usize) -> Option<usize> {
     const CHUNK: usize = 16;
     let offset = match haystack {
+        Chars::Latin1(units) if units.len() - from < 8 => units[from..].iter().position(|&byte| unit == byte.into())?,
         Chars::Latin1(units) => memchr::memchr(u8::try_from(unit).ok()?, &units[from..])?,
         Chars::Utf16(units) => {
             // Without an early exit, the test of a chunk is a few vector instructions.
@@ -27,7 +30,7 @@ pub(crate) fn find_unit(haystack: Chars<'_>, unit: u16, from: usize) -> Option<u
 }
 
 /// Whether `needle` lies at `at`.
-#[inline]
+#[inline(always)]
 pub(crate) fn is_at(haystack: Chars<'_>, needle: Chars<'_>, at: usize) -> bool {
     at + needle.len() <= haystack.len() && haystack.slice(at..at + needle.len()) == needle
 }

@@ -1,7 +1,7 @@
 //! The methods of `String.prototype` that need Unicode: case, normal forms, collation and surrogates.
 
 use super::search::widened;
-use super::this_string;
+use super::{code_point, this_string};
 use icu_collator::CollatorBorrowed;
 use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 use propfan_macros::builtin;
@@ -9,19 +9,46 @@ use propfan_vm::{Chars, Cx, JsResult, JsString, StringBuilder, Value};
 use std::sync::LazyLock;
 
 /// Converts each run of text between lone surrogates, which stay as they are.
-fn convert_runs(cx: &mut Cx, chars: Chars<'_>, convert: &dyn Fn(&str) -> String) -> JsResult<JsString> {
-    let (mut out, mut run) = (StringBuilder::with_capacity(chars.len()), String::new());
-    for decoded in char::decode_utf16(chars.units()) {
-        match decoded {
-            Ok(char) => run.push(char),
-            Err(lone) => {
-                out.push_str(&convert(&std::mem::take(&mut run)));
-                out.push_unit(lone.unpaired_surrogate());
-            }
-        }
+fn convert_runs(cx: &mut Cx, chars: Chars<'_>, convert: &dyn Fn(&[u16], &mut StringBuilder)) -> JsResult<JsString> {
+    let (mut out, widened) = (StringBuilder::with_capacity(chars.len()), widened(chars));
+    let mut rest = &widened[..];
+    while let Some(lone) = find_lone_surrogate(rest) {
+        convert(&rest[..lone], &mut out);
+        out.push_unit(rest[lone]);
+        rest = &rest[lone + 1..];
     }
-    out.push_str(&convert(&run));
+    convert(rest, &mut out);
     out.finish(cx)
+}
+
+fn find_lone_surrogate(units: &[u16]) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        at += units[at..].iter().position(|unit| (0xD800..0xE000).contains(unit))?;
+        if code_point(Chars::Utf16(units), at)?.1 == 1 {
+            return Some(at);
+        }
+        at += 2;
+    }
+}
+
+#[inline(always)]
+fn map_characters<I: Iterator<Item = char>>(run: &[u16], out: &mut StringBuilder, map: impl Fn(char) -> I) {
+    let characters = char::decode_utf16(run.iter().copied()).flatten();
+    characters.for_each(|char| map(char).for_each(|mapped| out.push_code_point(mapped.into())));
+}
+
+fn lower(run: &[u16], out: &mut StringBuilder) {
+    // Only this letter's lower case depends on its neighbours.
+    if run.contains(&('Σ' as u16)) {
+        out.push_str(&String::from_utf16_lossy(run).to_lowercase());
+    } else {
+        map_characters(run, out, char::to_lowercase);
+    }
+}
+
+fn upper(run: &[u16], out: &mut StringBuilder) {
+    map_characters(run, out, char::to_uppercase);
 }
 
 #[inline(always)]
@@ -30,7 +57,7 @@ fn change_case(
     this: Value,
     method: &str,
     ascii: impl Fn(&u8) -> u8,
-    general: fn(&str) -> String,
+    general: fn(&[u16], &mut StringBuilder),
 ) -> JsResult<JsString> {
     let string = this_string(cx, this, method)?;
     // A slice of a wide string is wide, though it is most often ASCII.
@@ -48,33 +75,33 @@ fn change_case(
 
 #[builtin("toLowerCase")]
 pub(super) fn to_lower_case(cx: &mut Cx, this: Value) -> JsResult<JsString> {
-    change_case(cx, this, "toLowerCase", u8::to_ascii_lowercase, str::to_lowercase)
+    change_case(cx, this, "toLowerCase", u8::to_ascii_lowercase, lower)
 }
 
 #[builtin("toUpperCase")]
 pub(super) fn to_upper_case(cx: &mut Cx, this: Value) -> JsResult<JsString> {
-    change_case(cx, this, "toUpperCase", u8::to_ascii_uppercase, str::to_uppercase)
+    change_case(cx, this, "toUpperCase", u8::to_ascii_uppercase, upper)
 }
 
 #[builtin("toLocaleLowerCase")]
 pub(super) fn to_locale_lower_case(cx: &mut Cx, this: Value) -> JsResult<JsString> {
-    change_case(cx, this, "toLocaleLowerCase", u8::to_ascii_lowercase, str::to_lowercase)
+    change_case(cx, this, "toLocaleLowerCase", u8::to_ascii_lowercase, lower)
 }
 
 #[builtin("toLocaleUpperCase")]
 pub(super) fn to_locale_upper_case(cx: &mut Cx, this: Value) -> JsResult<JsString> {
-    change_case(cx, this, "toLocaleUpperCase", u8::to_ascii_uppercase, str::to_uppercase)
+    change_case(cx, this, "toLocaleUpperCase", u8::to_ascii_uppercase, upper)
 }
 
 #[builtin("normalize")]
 pub(super) fn normalize(cx: &mut Cx, this: Value, form: Value) -> JsResult<JsString> {
     let string = this_string(cx, this, "normalize")?;
     let form = if form.is_undefined() { "NFC".into() } else { form.to_js_string(cx)?.to_string() };
-    let convert: fn(&str) -> String = match form.as_str() {
-        "NFC" => |text| ComposingNormalizerBorrowed::new_nfc().normalize(text).into(),
-        "NFD" => |text| DecomposingNormalizerBorrowed::new_nfd().normalize(text).into(),
-        "NFKC" => |text| ComposingNormalizerBorrowed::new_nfkc().normalize(text).into(),
-        "NFKD" => |text| DecomposingNormalizerBorrowed::new_nfkd().normalize(text).into(),
+    let convert: fn(&[u16], &mut StringBuilder) = match form.as_str() {
+        "NFC" => |run, out| out.push(Chars::Utf16(&ComposingNormalizerBorrowed::new_nfc().normalize_utf16(run))),
+        "NFD" => |run, out| out.push(Chars::Utf16(&DecomposingNormalizerBorrowed::new_nfd().normalize_utf16(run))),
+        "NFKC" => |run, out| out.push(Chars::Utf16(&ComposingNormalizerBorrowed::new_nfkc().normalize_utf16(run))),
+        "NFKD" => |run, out| out.push(Chars::Utf16(&DecomposingNormalizerBorrowed::new_nfkd().normalize_utf16(run))),
         _ => return Err(cx.range_error("The normalization form should be one of NFC, NFD, NFKC, NFKD.")),
     };
     match string.chars(cx) {
@@ -94,7 +121,7 @@ pub(super) fn locale_compare(cx: &mut Cx, this: Value, that: Value) -> JsResult<
 }
 
 fn has_lone_surrogate(cx: &mut Cx, string: JsString) -> bool {
-    string.is_wide() && char::decode_utf16(string.chars(cx).units()).any(|decoded| decoded.is_err())
+    matches!(string.chars(cx), Chars::Utf16(units) if find_lone_surrogate(units).is_some())
 }
 
 #[builtin("isWellFormed")]

@@ -50,6 +50,8 @@ fn the_memory_limit_covers_strings_buffers_and_tables() -> Result<()> {
         "{ const all = []; for (let i = 0; i < 5000; i++) all.push(String(i).padEnd(1e5, 'x').toUpperCase()) }",
         "{ const all = []; for (let i = 0; i < 5000; i++) all.push(new Uint8Array(1e5)) }",
         "{ const all = new Map; for (let i = 0; i < 1e7; i++) all.set(i, i) }",
+        // The text takes over half of the limit, and the match's stack would fit only without it.
+        "{ const text = 'x'.repeat(5e6); /(?:a|ab)*c/.test('a'.repeat(3e5)); text.length }",
     ] {
         assert_eq!(js.eval::<()>(hoard).map_err(|error| error.kind()), Err(ErrorKind::OutOfMemory), "{hoard}");
         js.collect_garbage();

@@ -16,8 +16,8 @@ use propfan_asm::{Code, CodeSpace};
 
 use crate::budget::{Budget, Stop};
 use crate::program::{Inst, Program};
-use crate::text::{Text, Unit};
-use crate::{charset::CharSet, interpreter::match_backreference, regex::Start};
+use crate::text::{Encoding, Text, Unit};
+use crate::{charset::CharSet, interpreter::match_backreference, lookahead::Next, regex::Start, search::Search};
 
 /// What the code looks things up in.
 #[derive(Default)]
@@ -33,6 +33,11 @@ pub(crate) struct Native {
     code: Code,
     data: Data,
     program: Arc<Program>,
+    // What each search needs of the program, without a further load.
+    first: Next,
+    is_anchored: bool,
+    encoding: Encoding,
+    register_count: usize,
 }
 
 /// The state that the code starts from. Around a helper, the code saves and reloads its volatile registers here.
@@ -65,7 +70,21 @@ impl Native {
     /// Gives `None` for a program too large to be worth it, or if the system refuses executable memory.
     pub fn new(program: &Arc<Program>, space: &CodeSpace) -> Option<Native> {
         let (assembly, data) = generator::generate(program)?;
-        Some(Native { code: space.install(assembly.bytes()).ok()?, data, program: Arc::clone(program) })
+        Some(Native {
+            code: space.install(assembly.bytes()).ok()?,
+            data,
+            program: Arc::clone(program),
+            first: program.next[0],
+            is_anchored: matches!(program.search, Search::Anchored),
+            encoding: program.encoding,
+            register_count: program.register_count as usize,
+        })
+    }
+
+    /// Whether there is only one place to try, and its first unit fails. Most attempts of a tokenizer end so.
+    #[inline(always)]
+    pub fn rules_out<U: Unit>(&self, input: &[U], start: Start) -> bool {
+        (start.sticky || self.is_anchored) && !self.first.admits(input.get(start.position).map(|&unit| unit.into()))
     }
 
     /// Does what `interpreter::search` does.
@@ -78,9 +97,9 @@ impl Native {
         stack: &mut Vec<u64>,
         budget: &mut Budget,
     ) -> Result<bool, Stop> {
-        assert!(U::ENCODING == self.program.encoding && start.position <= input.len());
-        if registers.len() < self.program.register_count as usize {
-            registers.resize(self.program.register_count as usize, 0);
+        assert!(U::ENCODING == self.encoding && start.position <= input.len());
+        if registers.len() < self.register_count {
+            registers.resize(self.register_count, 0);
         }
         let (stack_base, stack_limit) = self.make_room(stack, 0, budget)?;
         let mut context = Context {

@@ -89,6 +89,12 @@ fn is_outside(array: crate::Gc<TypedArrayCell>, index: i32, cache: &PropertyCach
 }
 
 pub extern "C" fn get_keyed(cx: &mut Cx, target: Value, key: Value, cache: &PropertyCache) -> JsResult<Value> {
+    if cache.seen.get() & seen::OTHER != 0
+        && cache.access == Access::Get
+        && let Some((object, name)) = target.as_object().zip(key.as_string().and_then(|key| key.known_name(cx)))
+    {
+        return object.get(cx, name);
+    }
     if cache.access == Access::Get
         && let Some(value) = cache.index_of(key).and_then(|index| get_element(cx, target, index, cache))
     {
@@ -164,6 +170,8 @@ pub extern "C" fn set_keyed(
     let key = if target.is_nullish() { refused_key(cx, key, cache) } else { key.to_property_key(cx)? };
     if cache.specializes_on(cx, key) {
         set_named(cx, target, value, cache)
+    } else if let Some(object) = target.as_object() {
+        object.store_often(cx, key, value, cache.access, KeyOrigin::Computed).map(|()| value)
     } else {
         set_uncached(cx, target, key, value, cache.access, KeyOrigin::Computed)
     }

@@ -4,6 +4,7 @@
 mod elements;
 mod global;
 mod named;
+mod siteless;
 
 pub use elements::{get_keyed, seen, set_keyed};
 pub use global::{get_global, set_global};

@@ -35,7 +35,7 @@ pub(crate) fn get_iterator(cx: &mut Cx, iterable: Value, is_async: Value) -> JsR
     if !is_async {
         return Ok(iterator);
     }
-    let next = iterator.get(cx, key!("next"))?;
+    let next = iterator.get_often(cx, key!("next"))?;
     Ok(Internal::new(
         cx,
         Intrinsic::AsyncFromSyncIteratorPrototype,
@@ -79,8 +79,8 @@ fn forward(
         return promise.settle(cx, Ok(result.into()));
     };
     let result = call_for_result(cx, method, iterator, argument)?;
-    let done = result.get(cx, key!("done"))?.is_truthy();
-    let value = result.get(cx, key!("value"))?;
+    let done = result.get_often(cx, key!("done"))?.is_truthy();
+    let value = result.get_often(cx, key!("value"))?;
     let data =
         [promise.into(), done.into(), if done || mode == ResumeMode::Return { Value::UNDEFINED } else { iterator }];
     match Promise::coerce(cx, value) {

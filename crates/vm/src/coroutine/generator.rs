@@ -75,7 +75,9 @@ extern "C" fn method<const MODE: usize>(cx: &mut Cx, args: Args) -> JsResult<Val
 fn step(cx: &mut Cx, generator: Object) -> JsResult<Value> {
     match resume(cx, trusted(generator.into()), ResumeMode::Next, Value::UNDEFINED)? {
         Resumed::Yielded(value) => Ok(value),
-        Resumed::YieldedResult(result) if !result.get(cx, key!("done"))?.is_truthy() => result.get(cx, key!("value")),
+        Resumed::YieldedResult(result) if !result.get_often(cx, key!("done"))?.is_truthy() => {
+            result.get_often(cx, key!("value"))
+        }
         Resumed::YieldedResult(_) | Resumed::Returned(_) => Ok(Value::HOLE),
     }
 }

@@ -50,7 +50,7 @@ impl Activation {
     }
 
     /// Runs a suspended call until it suspends again or ends. `owner` is the cell that holds this.
-    #[inline]
+    #[inline(always)]
     fn resume(&self, cx: &mut Cx, owner: Value, mode: ResumeMode, value: Value) -> JsResult<Value> {
         let storage = self.storage.get().expect("the call is suspended");
         let point = storage.fields()[0].get();

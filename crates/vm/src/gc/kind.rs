@@ -3,7 +3,6 @@
 use super::record::trace_where_safe;
 use super::{Gc, Payload};
 use crate::Trace;
-use crate::bigint::BigIntCell;
 use crate::function::FunctionCodeCell;
 use crate::object::{ArrayCell, InternalHead};
 use crate::shape::ShapeCell;
@@ -68,7 +67,7 @@ kinds! {
     SliceString => traced::<IndirectString>(CellKind::LEAF),
     RopeString => old_traced::<StringCell>(slots(2, 4)),
     Symbol => slots(1, 2),
-    BigInt => dropped::<BigIntCell>(CellKind::LEAF),
+    BigInt => CellKind::LEAF,
 
     Storage => slots(1, END),
     Overflow => slots(1, END),

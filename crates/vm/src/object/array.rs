@@ -8,6 +8,7 @@
 
 use super::ObjectCell;
 use crate::gc::{Age, Tag, cell_types};
+use crate::list::SHORT;
 use crate::{Cx, Field, Gc, Intrinsic, JsResult, Kind, Object, Shape, Storage, Trace, Value, values_of};
 use element_flags::*;
 use propfan_heap::{Slot, Tracer};
@@ -88,10 +89,42 @@ impl Array {
     }
 
     /// `values` may include holes.
-    #[inline]
     pub fn from_values(cx: &mut Cx, values: &[Value]) -> Array {
-        let storage = if values.is_empty() { Storage::empty() } else { Storage::copy_of(cx, values, values.len()) };
+        if values.is_empty() { Array::new(cx) } else { Array::copy_of(cx, values) }
+    }
+
+    /// `[first, second]`
+    #[inline(always)]
+    pub fn pair(cx: &mut Cx, first: Value, second: Value) -> Array {
+        Array::copy_of(cx, &[first, second])
+    }
+
+    #[inline(always)]
+    fn copy_of(cx: &mut Cx, values: &[Value]) -> Array {
+        let storage = Storage::copy_of(cx, values, values.len());
         Array::from_storage(cx, storage, values.len() as u32, classify(storage.fields()))
+    }
+
+    /// An array of the `length` values that `element` gives, of which none is a hole or a number.
+    #[inline(always)]
+    pub fn of_references(cx: &mut Cx, length: usize, mut element: impl FnMut(&mut Cx, usize) -> Value) -> Array {
+        let storage = Storage::filled(cx, length, Value::UNDEFINED);
+        for (index, slot) in storage.fields().iter().enumerate() {
+            let value = element(cx, index);
+            slot.set(cx, value);
+        }
+        Array::from_storage(cx, storage, length as u32, ANY)
+    }
+
+    /// A copy of some dense elements. Those of a packed array need no second look to know their kind.
+    #[inline]
+    pub fn slice(self, cx: &mut Cx, range: std::ops::Range<usize>) -> Array {
+        let values = &self.values()[range];
+        if self.has(HOLEY) || values.len() <= SHORT {
+            return Array::from_values(cx, values);
+        }
+        let storage = Storage::copy_of(cx, values, values.len());
+        Array::from_storage(cx, storage, values.len() as u32, self.flags() & KIND)
     }
 
     /// <https://tc39.es/ecma262/#sec-arraycreate>
@@ -289,17 +322,45 @@ impl Array {
     pub fn splice(self, cx: &mut Cx, range: std::ops::Range<usize>, values: &[Value]) -> JsResult<()> {
         let (old_length, new_end) = (self.len() as usize, range.start + values.len());
         let length = old_length - range.len() + values.len();
+        if range.start == old_length {
+            return self.append(cx, values);
+        }
         self.reserve(cx, length)?;
         if length != old_length {
-            cx.copy_fields(&self.slots()[new_end..length], &self.slots()[range.end..old_length]);
+            let (to, from) = (&self.slots()[new_end..length], &self.slots()[range.end..old_length]);
+            if self.has(ANY) {
+                cx.copy_fields(to, from);
+            } else {
+                // SAFETY: the two are equally long, and numbers need no barrier.
+                unsafe { std::ptr::copy(from.as_ptr(), to.as_ptr().cast_mut(), to.len()) };
+            }
             self.slots()[length.min(old_length)..old_length].iter().for_each(|slot| slot.set_unbarriered(Value::HOLE));
             self.length.set(length as u32);
         }
-        for (slot, &value) in self.slots()[range.start..new_end].iter().zip(values) {
-            self.header().add_flags(if value.is_hole() { HOLEY } else { 0 });
-            slot.set(cx, value.present().map_or(value, |value| self.admit(value)));
-        }
+        self.overwrite(cx, range.start, values);
         Ok(())
+    }
+
+    /// [`Array::splice`] at the end.
+    #[inline]
+    pub fn append(self, cx: &mut Cx, values: &[Value]) -> JsResult<()> {
+        let start = self.len() as usize;
+        self.reserve(cx, start + values.len())?;
+        self.length.set((start + values.len()) as u32);
+        self.overwrite(cx, start, values);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn overwrite(self, cx: &mut Cx, start: usize, values: &[Value]) {
+        for (slot, &value) in self.slots()[start..start + values.len()].iter().zip(values) {
+            if value.is_hole() {
+                self.header().add_flags(HOLEY);
+                slot.set(cx, value);
+            } else {
+                slot.set(cx, self.admit(value));
+            }
+        }
     }
 
     /// Stores `value` in `range` of a dense array that is not frozen.
@@ -323,7 +384,9 @@ impl Array {
         rearrange(unsafe {
             std::slice::from_raw_parts_mut(self.data.get().cast::<Value>().cast_mut(), self.len() as usize)
         });
-        cx.remember_written(self.fields());
+        if self.has(ANY) {
+            cx.remember_written(self.fields());
+        }
         Ok(())
     }
 
@@ -380,11 +443,13 @@ fn store_as_doubles(fields: &[Field<Value>]) {
 }
 
 /// The flags of an array with these elements, which it brings into the form that the flags promise.
-#[inline]
+#[inline(always)]
 fn classify(fields: &[Field<Value>]) -> u8 {
-    let seen = fields.iter().fold(0, |seen, field| seen | field.get().present().map_or(HOLEY, kind_of));
+    let seen =
+        values_of(fields).iter().fold(0, |seen, &value| seen | if value.is_hole() { HOLEY } else { kind_of(value) });
     if seen & KIND == INT32 | DOUBLE {
         store_as_doubles(fields);
     }
-    seen & HOLEY | [ANY, DOUBLE].into_iter().find(|kind| seen & kind != 0).unwrap_or(INT32)
+    // The widest kind has the highest bit.
+    seen & HOLEY | 1 << (seen & KIND | INT32).ilog2()
 }

@@ -167,7 +167,7 @@ impl Descriptor {
         let Some(object) = value.as_object() else {
             return Err(cx.type_error(format_args!("Property description must be an object: {}", value.describe(cx))));
         };
-        let field = |cx: &mut Cx, key| if object.has(cx, key)? { object.get(cx, key).map(Some) } else { Ok(None) };
+        let field = |cx: &mut Cx, key| object.has_often(cx, key)?.then(|| object.get_often(cx, key)).transpose();
         let function = |cx: &mut Cx, key, role| match field(cx, key)? {
             Some(value) if !value.is_callable() && !value.is_undefined() => {
                 Err(cx.type_error(format_args!("{role} must be a function: {}", value.describe(cx))))

@@ -2,6 +2,7 @@
 //! <https://tc39.es/ecma262/#sec-operations-on-objects>
 
 use super::reshape::KeyOrigin;
+use crate::shape::LAZY_FUNCTION;
 use crate::{
     Array, ArrayCell, Attributes, Cx, Descriptor, Intrinsic, JsResult, List, Object, Property, PropertyKey, Protector,
     Throw, Value, key,
@@ -40,6 +41,7 @@ impl Object {
         }
     }
 
+    #[inline]
     pub fn get_own(self, cx: &mut Cx, key: PropertyKey) -> JsResult<Option<Property>> {
         match self.exotic_for(key) {
             Some(exotic) => exotic.get_own(cx, self, key),
@@ -109,7 +111,25 @@ impl Object {
 
     #[inline]
     pub fn get(self, cx: &mut Cx, key: PropertyKey) -> JsResult<Value> {
-        self.get_with_receiver(cx, key, self.into())
+        self.own_value_by_shape(cx, key).map_or_else(|rest| rest.get_with_receiver(cx, key, self.into()), Ok)
+    }
+
+    /// What reading a key from an ordinary object gives if its shape alone says so, which runs no script; or else the object
+    /// at which the search goes on.
+    #[inline(always)]
+    fn own_value_by_shape(self, cx: &Cx, key: PropertyKey) -> Result<Value, Object> {
+        if self.kind().is_exotic() || key.as_index().is_some() {
+            return Err(self);
+        }
+        let shape = self.shape(cx);
+        let Some((slot, attributes)) = shape.find(key) else {
+            if shape.has(LAZY_FUNCTION) || self.is_array_length(key) {
+                return Err(self);
+            }
+            return shape.prototype.get().map_or(Ok(Value::UNDEFINED), Err);
+        };
+        let value = self.slot(cx, slot).get();
+        if attributes.has(Attributes::ACCESSOR) || value.as_lazy().is_some() { Err(self) } else { Ok(value) }
     }
 
     pub fn get_with_receiver(self, cx: &mut Cx, key: PropertyKey, receiver: Value) -> JsResult<Value> {
@@ -128,7 +148,7 @@ impl Object {
     }
 
     /// `Get` of an integer key up to 2^53.
-    #[inline]
+    #[inline(always)]
     pub fn get_index(self, cx: &mut Cx, index: u64) -> JsResult<Value> {
         if let Some(value) = u32::try_from(index).ok().and_then(|index| self.elements()?.element(index))
             && !self.kind().is_exotic()
@@ -136,7 +156,7 @@ impl Object {
             return Ok(value);
         }
         let key = PropertyKey::from_integer(cx, index);
-        self.get(cx, key)
+        self.get_with_receiver(cx, key, self.into())
     }
 
     /// `[[Set]]`
@@ -204,15 +224,20 @@ impl Object {
     }
 
     /// <https://tc39.es/ecma262/#sec-lengthofarraylike>
-    #[inline]
+    #[inline(always)]
     pub fn length_of_array_like(self, cx: &mut Cx) -> JsResult<u64> {
         match self.cast::<ArrayCell>() {
             Some(array) => Ok(array.len().into()),
-            None => self.get(cx, key!("length"))?.to_length(cx),
+            None => self.read_length(cx),
         }
     }
 
+    fn read_length(self, cx: &mut Cx) -> JsResult<u64> {
+        self.get_often(cx, key!("length"))?.to_length(cx)
+    }
+
     /// The object behind any number of proxies.
+    #[inline]
     pub fn behind_proxies(mut self, cx: &mut Cx) -> JsResult<Object> {
         while let Some(target) = self.exotic().map_or(Ok(None), |exotic| exotic.target(cx, self))? {
             self = target;
@@ -222,7 +247,7 @@ impl Object {
 
     /// <https://tc39.es/ecma262/#sec-speciesconstructor>; `None` stands for the default.
     pub fn species_constructor(self, cx: &mut Cx) -> JsResult<Option<Object>> {
-        let constructor = self.get(cx, key!("constructor"))?;
+        let constructor = self.get_often(cx, key!("constructor"))?;
         if constructor.is_undefined() {
             return Ok(None);
         }
@@ -289,14 +314,15 @@ impl Value {
     }
 
     /// <https://tc39.es/ecma262/#sec-getmethod>
+    #[inline]
     pub fn get_method(self, cx: &mut Cx, key: PropertyKey) -> JsResult<Option<Object>> {
-        let method = self.get(cx, key)?;
+        let method = self.get_often(cx, key)?;
         if method.is_nullish() { Ok(None) } else { method.to_callable(cx).map(Some) }
     }
 
     /// <https://tc39.es/ecma262/#sec-invoke>
     pub fn invoke(self, cx: &mut Cx, key: PropertyKey, arguments: &[Value]) -> JsResult<Value> {
-        self.get(cx, key)?.call(cx, self, arguments)
+        self.get_often(cx, key)?.call(cx, self, arguments)
     }
 
     /// <https://tc39.es/ecma262/#sec-isarray>

@@ -106,6 +106,7 @@ impl Object {
     }
 
     /// Gives an object without inline slots, which is fresh, a shared `shape` and a value for each key.
+    #[inline(always)]
     pub fn adopt_shape(self, cx: &mut Cx, shape: Shape, values: &[Value]) {
         assert!(
             shape.object_kind.get() == self.kind()
@@ -116,9 +117,18 @@ impl Object {
         self.set_shape(cx, shape);
     }
 
+    /// Gives a fresh object its overflow.
+    #[inline]
     fn fill_overflow(self, cx: &mut Cx, values: &[Value]) {
-        self.reserve_overflow(cx, values.len() as u32);
-        self.overflow_slots(cx).iter().zip(values).for_each(|(slot, &value)| slot.set(cx, value));
+        debug_assert!(self.overflow.get().is_none());
+        let capacity = overflow_capacity(values.len() as u32) as usize;
+        let overflow = cx
+            .alloc(Age::Young, Kind::Overflow, capacity, |header| OverflowCell { header, elements: Field::new(None) });
+        // SAFETY: the cell was made with this many slots.
+        for (index, slot) in unsafe { overflow.tail(capacity) }.iter().enumerate() {
+            slot.set_unbarriered(values.get(index).copied().unwrap_or(Value::UNDEFINED));
+        }
+        self.overflow.set(cx, Some(overflow));
     }
 
     #[inline(always)]
@@ -158,7 +168,7 @@ impl Object {
     /// Where the value of one of the shape's entries is.
     #[inline(always)]
     pub fn slot<'a>(self, cx: &Cx, slot: u32) -> &'a Field<Value> {
-        let capacity = self.shape(cx).inline_capacity();
+        let capacity = if self.kind() == Kind::Plain { self.shape(cx).inline_capacity() } else { 0 };
         match slot.checked_sub(capacity) {
             // SAFETY: an object has at least the inline slots that its shape says.
             None => unsafe { &self.tail(capacity as usize)[slot as usize] },

@@ -71,7 +71,8 @@ impl Object {
 
     #[inline(always)]
     pub fn ordinary_get_own(self, cx: &mut Cx, key: PropertyKey) -> Option<Property> {
-        self.locate(cx, key).map(|location| self.property_at(cx, location))
+        let location = self.locate(cx, key)?;
+        Some(self.property_at(cx, location))
     }
 
     #[inline]
@@ -225,7 +226,7 @@ impl Object {
 
     /// The enumerable own names, as atoms, if they are all the enumerable string keys that the object has. The shape
     /// keeps them, so they are the same storage for as long as the keys stay the same.
-    #[inline]
+    #[inline(always)]
     pub fn enumerable_names(self, cx: &mut Cx) -> Option<Storage> {
         let shape = self.shape(cx);
         if self.kind().is_exotic()
@@ -234,15 +235,34 @@ impl Object {
         {
             return None;
         }
-        shape.enumerable_names.get().or_else(|| {
-            let entries = shape.entries().filter(|(_, entry)| entry.attributes.has(Attributes::ENUMERABLE));
-            // The shape keeps the names alive.
-            let names: Vec<Value> = entries.filter_map(|(_, entry)| Some(entry.key.as_name()?.into())).collect();
-            let names = if names.is_empty() { Storage::empty() } else { Storage::copy_of(cx, &names, names.len()) };
-            shape.enumerable_names.set(cx, Some(names));
-            Some(names)
-        })
+        Some(shape.enumerable_names.get().unwrap_or_else(|| list_enumerable_names(cx, shape)))
     }
+
+    /// The shape, if it is shared and its keys are exactly these [enumerable names](Object::enumerable_names). It never
+    /// changes, so while the object keeps it, the value of each name is in the slot at the name's position.
+    #[inline(always)]
+    pub fn shape_listing(self, cx: &Cx, names: Storage) -> Option<crate::Shape> {
+        Some(self.shape(cx)).filter(|shape| !shape.is_owned() && shape.count() as usize == names.fields().len())
+    }
+
+    /// The value in a slot, if the object still has this shared shape and the property is no accessor.
+    #[inline(always)]
+    pub fn data_in_slot(self, cx: &Cx, shape: crate::Shape, slot: u32) -> Option<Value> {
+        if self.shape_id() != shape.id() {
+            return None;
+        }
+        Some(self.slot(cx, slot).get()).filter(|value| value.kind() != Some(crate::Kind::Accessor))
+    }
+}
+
+#[inline(never)]
+fn list_enumerable_names(cx: &mut Cx, shape: crate::Shape) -> Storage {
+    let entries = shape.entries().filter(|(_, entry)| entry.attributes.has(Attributes::ENUMERABLE));
+    // The shape keeps the names alive.
+    let names: Vec<Value> = entries.filter_map(|(_, entry)| Some(entry.key.as_name()?.into())).collect();
+    let names = if names.is_empty() { Storage::empty() } else { Storage::copy_of(cx, &names, names.len()) };
+    shape.enumerable_names.set(cx, Some(names));
+    names
 }
 
 /// <https://tc39.es/ecma262/#sec-ordinarysetwithowndescriptor>, from step 2.

@@ -92,6 +92,7 @@ impl Object {
     }
 
     /// The primitive that this object boxes.
+    #[inline(always)]
     pub fn unwrapped(self) -> Option<Value> {
         let other = || self.cast::<Internal<Wrapper>>().map(|wrapper| wrapper.0.get());
         self.cast::<Internal<StringWrapper>>().map(|wrapper| wrapper.0.get().into()).or_else(other)

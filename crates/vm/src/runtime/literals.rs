@@ -6,10 +6,10 @@ use crate::{
     Array, ArrayCell, Attributes, Cx, Integrity, Intrinsic, Iteration, JsResult, Kind, List, Object, PropertyKey,
     Scope, Shape, Value, key, trusted, values_of,
 };
+use propfan_bytecode::Access;
 
 pub fn append_elements(cx: &mut Cx, array: Value, piece: Value) -> JsResult<()> {
-    let array: Array = trusted(array);
-    array.splice(cx, array.len() as usize..array.len() as usize, trusted::<ArrayCell>(piece).values())
+    trusted::<ArrayCell>(array).append(cx, trusted::<ArrayCell>(piece).values())
 }
 
 pub fn spread_arguments(cx: &mut Cx, iterable: Value) -> JsResult<Array> {
@@ -75,7 +75,7 @@ fn copy_data_properties(cx: &mut Cx, target: Object, source: Value, excluded: &[
         for (slot, entry) in
             shape.entries().filter(|(_, entry)| entry.attributes.has(Attributes::ENUMERABLE) && is_wanted(entry.key))
         {
-            target.create_from(cx, entry.key, source.slot(cx, slot).get(), KeyOrigin::Source)?;
+            target.store_often(cx, entry.key, source.slot(cx, slot).get(), Access::Define, KeyOrigin::Source)?;
         }
         return Ok(target.into());
     }

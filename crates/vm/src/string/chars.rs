@@ -1,7 +1,7 @@
 //! Borrowed text in either encoding, and a buffer that builds it.
 
-use super::JsString;
 use super::atoms::hash_bytes;
+use super::{JsString, bytes};
 use crate::{Cx, JsResult};
 use smallvec::SmallVec;
 use std::cmp::Ordering;
@@ -83,19 +83,20 @@ impl<'a> Chars<'a> {
     }
 
     /// `to` has the same length, and every unit fits a byte.
-    #[inline]
-    pub(super) fn copy_to_latin1(self, to: &mut [u8]) {
+    #[inline(always)]
+    pub fn copy_to_latin1(self, to: &mut [u8]) {
         match self {
-            Chars::Latin1(units) => to.copy_from_slice(units),
+            Chars::Latin1(units) => bytes::copy(to, units),
             Chars::Utf16(units) => to.iter_mut().zip(units).for_each(|(to, &unit)| *to = unit as u8),
         }
     }
 
-    #[inline]
-    pub(super) fn copy_to_utf16(self, to: &mut [u16]) {
+    #[inline(always)]
+    pub fn copy_to_utf16(self, to: &mut [u16]) {
         match self {
             Chars::Latin1(units) => to.iter_mut().zip(units).for_each(|(to, &unit)| *to = unit.into()),
-            Chars::Utf16(units) => to.copy_from_slice(units),
+            // SAFETY: any integers can be read and written as their bytes.
+            Chars::Utf16(units) => unsafe { bytes::copy(to.align_to_mut().1, units.align_to().1) },
         }
     }
 
@@ -122,14 +123,22 @@ pub(super) fn fits_latin1(units: &[u16]) -> bool {
     units.chunks(64).all(|chunk| chunk.iter().fold(0, |all, unit| all | unit) < 0x100)
 }
 
+#[inline]
+fn are_equal_widened(narrow: &[u8], wide: &[u16]) -> bool {
+    let differ =
+        |narrow: &[u8], wide: &[u16]| narrow.iter().zip(wide).fold(0, |bits, (&a, &b)| bits | u16::from(a) ^ b) != 0;
+    // Without an early exit, the test of a chunk is a few vector instructions.
+    narrow.len() == wide.len() && !narrow.chunks(64).zip(wide.chunks(64)).any(|(narrow, wide)| differ(narrow, wide))
+}
+
 impl PartialEq for Chars<'_> {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Chars::Latin1(left), Chars::Latin1(right)) => left == right,
+            (Chars::Latin1(left), Chars::Latin1(right)) => bytes::are_equal(left, right),
             (Chars::Utf16(left), Chars::Utf16(right)) => left == right,
             (Chars::Latin1(narrow), Chars::Utf16(wide)) | (Chars::Utf16(wide), Chars::Latin1(narrow)) => {
-                narrow.len() == wide.len() && narrow.iter().zip(*wide).all(|(&narrow, &wide)| u16::from(narrow) == wide)
+                are_equal_widened(narrow, wide)
             }
         }
     }
@@ -138,6 +147,7 @@ impl PartialEq for Chars<'_> {
 impl Eq for Chars<'_> {}
 
 impl PartialOrd for Chars<'_> {
+    #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
@@ -147,6 +157,7 @@ impl Ord for Chars<'_> {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         match (self, other) {
+            (Chars::Latin1([left, ..]), Chars::Latin1([right, ..])) if left != right => left.cmp(right),
             (Chars::Latin1(left), Chars::Latin1(right)) => left.cmp(right),
             (Chars::Utf16(left), Chars::Utf16(right)) => left.cmp(right),
             _ => self.units().cmp(other.units()),
@@ -165,10 +176,11 @@ impl std::fmt::Display for Chars<'_> {
     }
 }
 
-/// Builds a string, as Latin-1 for as long as it can. Text past [`JsString::MAX_LENGTH`] is dropped, and makes
-/// `finish` throw.
+/// Builds a string, as Latin-1 for as long as it can. It stops growing past [`JsString::MAX_LENGTH`], which
+/// makes `finish` throw.
 #[derive(Default)]
 pub struct StringBuilder {
+    /// Has no capacity while the text is wide.
     narrow: Vec<u8>,
     /// Once this is not empty, it holds all the text.
     wide: Vec<u16>,
@@ -176,6 +188,12 @@ pub struct StringBuilder {
 }
 
 impl StringBuilder {
+    /// A builder that reuses the buffer of an earlier one.
+    #[inline]
+    pub fn recycled(cx: &mut Cx) -> StringBuilder {
+        StringBuilder { narrow: std::mem::take(&mut cx.spare_text), ..Default::default() }
+    }
+
     pub fn with_capacity(capacity: usize) -> StringBuilder {
         StringBuilder { narrow: Vec::with_capacity(capacity.min(JsString::MAX_LENGTH)), ..Default::default() }
     }
@@ -203,36 +221,56 @@ impl StringBuilder {
     #[inline(always)]
     pub fn push(&mut self, chars: Chars<'_>) {
         match chars {
-            _ if self.len() + chars.len() > JsString::MAX_LENGTH => self.too_long = true,
-            Chars::Latin1(units) if self.wide.is_empty() => self.narrow.extend_from_slice(units),
-            Chars::Latin1(units) => self.push_widened(units),
-            Chars::Utf16(units) => self.push_utf16(units),
-        }
-    }
-
-    fn push_widened(&mut self, units: &[u8]) {
-        self.wide.extend(units.iter().map(|&unit| u16::from(unit)));
-    }
-
-    fn push_utf16(&mut self, units: &[u16]) {
-        if self.wide.is_empty() {
-            if fits_latin1(units) {
-                return self.narrow.extend(units.iter().map(|&unit| unit as u8));
+            Chars::Latin1(units) if units.len() <= self.narrow.capacity() - self.narrow.len() => {
+                let length = self.narrow.len();
+                // SAFETY: there is room for the units, and the copy initializes all of them.
+                unsafe {
+                    bytes::copy_to(self.narrow.as_mut_ptr().add(length), units);
+                    self.narrow.set_len(length + units.len());
+                }
             }
-            self.wide.extend(std::mem::take(&mut self.narrow).into_iter().map(u16::from));
+            _ => self.push_slowly(chars),
         }
-        self.wide.extend_from_slice(units);
     }
 
-    #[inline]
+    fn push_slowly(&mut self, chars: Chars<'_>) {
+        /// Spares a short text the first few doublings.
+        const FIRST_CAPACITY: usize = 256;
+        if self.len() + chars.len() > JsString::MAX_LENGTH {
+            self.too_long = true;
+            return;
+        }
+        let room = chars.len().max(FIRST_CAPACITY.saturating_sub(self.len()));
+        match chars {
+            Chars::Latin1(units) if self.wide.is_empty() => {
+                self.narrow.reserve(room);
+                self.narrow.extend_from_slice(units);
+            }
+            Chars::Latin1(units) => self.wide.extend(units.iter().map(|&unit| u16::from(unit))),
+            Chars::Utf16(units) if !self.wide.is_empty() => self.wide.extend_from_slice(units),
+            Chars::Utf16(units) if fits_latin1(units) => {
+                self.narrow.reserve(room);
+                self.narrow.extend(units.iter().map(|&unit| unit as u8));
+            }
+            Chars::Utf16(units) => {
+                self.wide.reserve(self.narrow.capacity().max(self.narrow.len() + room));
+                self.wide.extend(std::mem::take(&mut self.narrow).into_iter().map(u16::from));
+                self.wide.extend_from_slice(units);
+            }
+        }
+    }
+
+    #[inline(always)]
     pub fn push_unit(&mut self, unit: u16) {
         match u8::try_from(unit) {
-            Ok(byte) => self.push(Chars::Latin1(&[byte])),
-            Err(_) => self.push(Chars::Utf16(&[unit])),
+            Ok(byte) if self.narrow.len() < self.narrow.capacity() => self.narrow.push(byte),
+            Ok(_) | Err(_) if self.wide.len() < self.wide.capacity() && !self.wide.is_empty() => self.wide.push(unit),
+            Ok(byte) => self.push_slowly(Chars::Latin1(&[byte])),
+            Err(_) => self.push_slowly(Chars::Utf16(&[unit])),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_code_point(&mut self, code_point: u32) {
         match code_point.checked_sub(0x10000) {
             Some(bits) => self.push(Chars::Utf16(&[0xD800 | (bits >> 10) as u16, 0xDC00 | (bits & 0x3FF) as u16])),
@@ -248,8 +286,8 @@ impl StringBuilder {
     /// `bytes` is UTF-8, in which surrogates may be encoded.
     pub fn push_wtf8(&mut self, mut bytes: &[u8]) {
         while !bytes.is_empty() {
-            let ascii =
-                if bytes.is_ascii() { bytes.len() } else { bytes.iter().take_while(|byte| byte.is_ascii()).count() };
+            let whole = bytes.as_chunks::<16>().0.iter().take_while(|chunk| chunk.is_ascii()).count() * 16;
+            let ascii = whole + bytes[whole..].iter().take_while(|byte| byte.is_ascii()).count();
             self.push(Chars::Latin1(&bytes[..ascii]));
             bytes = &bytes[ascii..];
             while let Some(&lead @ 0x80..) = bytes.first() {
@@ -261,7 +299,7 @@ impl StringBuilder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_string(&mut self, cx: &mut Cx, string: JsString) {
         self.push(string.chars(cx));
     }
@@ -272,8 +310,14 @@ impl StringBuilder {
         JsString::check_length(cx, if self.too_long { usize::MAX } else { self.len() })
     }
 
-    pub fn finish(&self, cx: &mut Cx) -> JsResult<JsString> {
+    pub fn finish(mut self, cx: &mut Cx) -> JsResult<JsString> {
+        const MAX_RECYCLED: usize = 64 << 10;
         self.check(cx)?;
-        Ok(JsString::new(cx, self.chars()))
+        let string = JsString::new(cx, self.chars());
+        if (cx.spare_text.capacity()..=MAX_RECYCLED).contains(&self.narrow.capacity()) {
+            self.narrow.clear();
+            cx.spare_text = self.narrow;
+        }
+        Ok(string)
     }
 }

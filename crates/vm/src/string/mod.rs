@@ -1,6 +1,7 @@
 //! Strings: Latin-1 or UTF-16; flat, a slice of a flat one, or a rope that is flattened when its text is first read.
 
 mod atoms;
+pub mod bytes;
 mod chars;
 mod slivers;
 
@@ -28,6 +29,8 @@ pub const KNOWS_ATOM: u8 = 16;
 
 /// A shorter string is copied, which takes no more room than a rope or a slice.
 const MIN_INDIRECT_LENGTH: usize = 17;
+/// A sum of up to this many bytes is copied, which costs less than flattening it later.
+const MAX_JOINED_BYTES: usize = 32;
 
 /// The start of every string. A flat string's units follow.
 #[repr(C)]
@@ -75,18 +78,34 @@ impl JsString {
     }
 
     /// A copy of `chars`, whose length the caller has bounded.
-    #[inline]
+    #[inline(always)]
     pub fn new(cx: &mut Cx, chars: Chars<'_>) -> JsString {
-        match (chars.len(), chars.get(0)) {
-            (0, _) => JsString::empty(),
-            (1, Some(unit @ ..0x100)) => JsString::from_byte(unit as u8),
-            _ => JsString::copy_of(cx, Age::Young, chars),
+        match chars {
+            Chars::Latin1(units) => JsString::from_latin1(cx, units),
+            Chars::Utf16(units) => JsString::from_utf16(cx, units),
+        }
+    }
+
+    #[inline]
+    fn from_latin1(cx: &mut Cx, units: &[u8]) -> JsString {
+        match *units {
+            [] => JsString::empty(),
+            [unit] => JsString::from_byte(unit),
+            _ => Self::latin1_with(cx, units.len(), |to| bytes::copy(to, units)),
+        }
+    }
+
+    fn from_utf16(cx: &mut Cx, units: &[u16]) -> JsString {
+        match *units {
+            [] => JsString::empty(),
+            [unit @ ..0x100] => JsString::from_byte(unit as u8),
+            _ => JsString::copy_of(cx, Age::Young, Chars::Utf16(units)),
         }
     }
 
     #[inline]
     pub fn from_unit(cx: &mut Cx, unit: u16) -> JsString {
-        JsString::new(cx, Chars::Utf16(&[unit]))
+        u8::try_from(unit).map_or_else(|_| JsString::from_utf16(cx, &[unit]), JsString::from_byte)
     }
 
     /// For text of bounded length; a [`StringBuilder`] checks the length.
@@ -103,7 +122,7 @@ impl JsString {
         JsString::new(cx, builder.chars())
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy_of(cx: &mut Cx, age: Age, chars: Chars<'_>) -> JsString {
         match chars {
             Chars::Utf16(units) if !chars::fits_latin1(units) => {
@@ -114,7 +133,7 @@ impl JsString {
     }
 
     /// A Latin-1 string whose every unit `fill` writes. The caller has bounded `length`.
-    #[inline]
+    #[inline(always)]
     pub fn latin1_with(cx: &mut Cx, length: usize, fill: impl FnOnce(&mut [u8])) -> JsString {
         Self::flat(cx, Age::Young, length, fill)
     }
@@ -206,24 +225,30 @@ impl JsString {
         self.flat_chars()
     }
 
+    /// The text, unless this is a rope that has not been read yet.
+    #[inline(always)]
+    pub fn ready_chars<'a>(self) -> Option<Chars<'a>> {
+        (self.kind() != Kind::RopeString).then(|| self.flat_chars())
+    }
+
     /// Visits the pieces from last to first, with the offset of each. Appending makes ropes that lean left, and this
     /// order walks those without a stack.
     #[inline(always)]
     fn for_each_piece(self, mut visit: impl FnMut(usize, Chars<'_>)) {
+        let as_rope = |string: JsString| string.cast::<IndirectString>().filter(|_| string.kind() == Kind::RopeString);
         let (mut pending, mut end) = (SmallVec::<[JsString; 16]>::new(), self.len());
         let mut next = Some(self);
-        while let Some(string) = next {
-            next = match string.cast::<IndirectString>().filter(|_| string.kind() == Kind::RopeString) {
-                Some(rope) => {
-                    pending.push(rope.first.get());
-                    rope.second.get().as_string()
+        while let Some(mut last) = next {
+            next = None;
+            while let Some(rope) = as_rope(last) {
+                if let Some(left) = next.replace(rope.first.get()) {
+                    pending.push(left);
                 }
-                None => {
-                    end -= string.len();
-                    visit(end, string.flat_chars());
-                    pending.pop()
-                }
-            };
+                last = rope.second.get().as_string().unwrap_or_else(JsString::empty);
+            }
+            end -= last.len();
+            visit(end, last.flat_chars());
+            next = next.or_else(|| pending.pop());
         }
     }
 
@@ -251,18 +276,32 @@ impl JsString {
             return Ok(if self.is_empty() { right } else { self });
         }
         let (length, wide) = (self.len() + right.len(), self.is_wide() || right.is_wide());
-        if length < MIN_INDIRECT_LENGTH && !wide {
-            return Ok(Self::latin1_with(cx, length, |to| {
-                let (head, tail) = to.split_at_mut(self.len());
-                self.flat_chars().copy_to_latin1(head);
-                right.flat_chars().copy_to_latin1(tail);
-            }));
+        if length << u8::from(wide) <= MAX_JOINED_BYTES {
+            return Ok(self.joined(cx, right));
         }
-        Self::check_length(cx, length)?;
+        // The longer part has passed this check, so a string that grows by appending needs it once in a mebibyte.
+        if length > Self::MAX_LENGTH || length >> 20 != self.len().max(right.len()) >> 20 {
+            Self::check_length(cx, length)?;
+        }
         Ok(Self::indirect(cx, Kind::RopeString, length, wide, self, right.into()))
     }
 
-    #[inline]
+    /// Neither is a rope, since both are short.
+    fn joined(self, cx: &mut Cx, right: JsString) -> JsString {
+        let (length, head, tail) = (self.len() + right.len(), self.flat_chars(), right.flat_chars());
+        if let (Chars::Latin1(head), Chars::Latin1(tail)) = (head, tail) {
+            return Self::latin1_with(cx, length, |to| {
+                bytes::copy(&mut to[..head.len()], head);
+                bytes::copy(&mut to[head.len()..], tail);
+            });
+        }
+        Self::utf16_with(cx, length, |to| {
+            head.copy_to_utf16(&mut to[..head.len()]);
+            tail.copy_to_utf16(&mut to[head.len()..]);
+        })
+    }
+
+    #[inline(always)]
     pub fn substring(self, cx: &mut Cx, range: Range<usize>) -> JsString {
         if range.len() == self.len() {
             return self;
@@ -305,24 +344,31 @@ impl JsString {
         cx.atom_by_id(id)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn hash(self, cx: &mut Cx) -> u32 {
-        let string = self.known_atom(cx).unwrap_or(self);
-        if string.hash.get() == 0 {
-            string.hash.set(string.chars(cx).hash());
-        }
-        string.hash.get()
+        let known = self.known_atom(cx).unwrap_or(self).hash.get();
+        if known == 0 { self.compute_hash(cx) } else { known }
     }
 
-    #[inline]
+    fn compute_hash(self, cx: &mut Cx) -> u32 {
+        self.hash.set(self.chars(cx).hash());
+        self.hash.get()
+    }
+
+    #[inline(always)]
     pub fn equals(self, cx: &mut Cx, other: JsString) -> bool {
         if self == other || self.length != other.length {
             return self == other;
         }
         match (self.known_atom(cx), other.known_atom(cx)) {
             (Some(left), Some(right)) => left == right,
-            _ => self.chars(cx) == other.chars(cx),
+            _ => self.has_same_text(cx, other),
         }
+    }
+
+    #[inline]
+    fn has_same_text(self, cx: &mut Cx, other: JsString) -> bool {
+        self.chars(cx) == other.chars(cx)
     }
 }
 

@@ -1,0 +1,72 @@
+//! Copying and comparing runs of bytes. Most are a few bytes long, for which a call of the C library costs more than the
+//! work, and its masked stores stall the loads that follow.
+
+/// Copies a run of `N` to `2 * N` bytes as its first `N` and its last `N`.
+///
+/// # Safety
+/// `to` has room for `from`, and does not overlap it.
+#[inline(always)]
+unsafe fn copy_ends<const N: usize>(to: *mut u8, from: &[u8]) {
+    // SAFETY: both pieces lie within the run.
+    unsafe {
+        to.copy_from_nonoverlapping(from.as_ptr(), N);
+        to.add(from.len() - N).copy_from_nonoverlapping(from.as_ptr().add(from.len() - N), N);
+    }
+}
+
+/// # Safety
+/// `to` has room for `from`, and does not overlap it.
+#[inline(always)]
+pub(super) unsafe fn copy_to(to: *mut u8, from: &[u8]) {
+    // SAFETY: the caller vouches for the room, and each arm's lengths are those that it needs.
+    unsafe {
+        match from.len() {
+            1 => to.write(from[0]),
+            2..4 => copy_ends::<2>(to, from),
+            4..8 => copy_ends::<4>(to, from),
+            8..=16 => copy_ends::<8>(to, from),
+            17..=32 => copy_ends::<16>(to, from),
+            0 => {}
+            length => to.copy_from_nonoverlapping(from.as_ptr(), length),
+        }
+    }
+}
+
+#[inline(always)]
+pub fn copy(to: &mut [u8], from: &[u8]) {
+    assert!(to.len() == from.len());
+    // SAFETY: `to` is as long as `from`, and is borrowed uniquely.
+    unsafe { copy_to(to.as_mut_ptr(), from) };
+}
+
+#[inline(always)]
+fn have_equal_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+    left.first_chunk::<N>() == right.first_chunk() && left.last_chunk::<N>() == right.last_chunk()
+}
+
+#[inline(always)]
+pub fn are_equal(left: &[u8], right: &[u8]) -> bool {
+    left.len() == right.len()
+        && match left.len() {
+            1 => left[0] == right[0],
+            2..4 => have_equal_ends::<2>(left, right),
+            4..8 => have_equal_ends::<4>(left, right),
+            8..=16 => have_equal_ends::<8>(left, right),
+            _ => left == right,
+        }
+}
+
+#[test]
+fn every_short_length_is_copied_and_compared_whole() {
+    let source: Vec<u8> = (1..=40).collect();
+    for length in 0..=source.len() {
+        let (from, mut to) = (&source[..length], vec![0; length]);
+        copy(&mut to, from);
+        assert!(to == from && are_equal(&to, from));
+        for at in 0..length {
+            to[at] = 0;
+            assert!(!are_equal(&to, from));
+            to[at] = from[at];
+        }
+    }
+}

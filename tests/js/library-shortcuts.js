@@ -1,0 +1,102 @@
+// The library's fast paths, each at the edge where it must give way to the specification's steps.
+const { strictEqual: is, deepStrictEqual: same, throws } = require("assert");
+
+// A bound function's length and name are those that its target had when it was bound.
+{
+  function target(a, b, c) {}
+  const bound = target.bind(null, 1), twice = target.bind().bind(null, 1, 2, 3, 4);
+  Object.defineProperty(target, "name", { value: "renamed" });
+  Object.setPrototypeOf(target, Array.prototype);
+  same([bound.name, bound.length, twice.name, twice.length], ["bound target", 2, "bound bound target", 0]);
+  same(Reflect.ownKeys(Math.max.bind()), ["length", "name"]);
+  const late = Function.prototype.bind.call(target);
+  same([late.name, Object.getPrototypeOf(late)], ["bound renamed", Array.prototype]);
+}
+
+// What the library remembers of a lookup or a store ends when a prototype changes.
+{
+  const parent = {}, seen = [], copy = () => Object.assign(Object.create(parent), { x: 1 });
+  const store = (key) => { const object = Object.create(parent); object[key] = 2; return object; };
+  for (let i = 0; i < 4; i++) same([JSON.stringify(copy()), store("x").x, store("y").y], ['{"x":1}', 2, 2]);
+  parent.toJSON = () => 7;
+  Object.defineProperty(parent, "x", { set(value) { seen.push(value); }, configurable: true });
+  same([JSON.stringify(copy()), store("x").x, seen], ["7", undefined, [1, 2]]);
+  Object.defineProperty(parent, "x", { value: 0, writable: false });
+  throws(copy, TypeError);
+  const source = { get a() { delete this.b; return 1; }, b: 2, c: 3 };
+  same(Object.entries(source), [["a", 1], ["c", 3]]);
+}
+
+// Keys that are deleted during `for`-`in`.
+{
+  const object = { a: 1, b: 2, c: 3 }, keys = [];
+  for (const key in object) keys.push(key), delete object.c;
+  same(keys, ["a", "b"]);
+}
+
+// Arrays
+{
+  const integers = Array.from({ length: 20 }, (_, i) => i);
+  same([-0, 17, 17.5, NaN, "3", 2 ** 40].map((wanted) => integers.indexOf(wanted)), [0, 17, -1, -1, -1, -1]);
+  is(integers.lastIndexOf(8.5 * 2), 17);
+  const copy = integers.slice(1);
+  copy.push(0.5, "x");
+  same([copy.slice(-3), integers.with(1, 0.5)[1], integers.toSpliced(1, 18, "y")], [[19, 0.5, "x"], 0.5, [0, "y", 19]]);
+  same([1, , 3].toReversed(), [3, undefined, 1]);
+  same([3, , 1].toSorted(), [1, 3, undefined]);
+  const shrinking = [1, 2, 3];
+  same(shrinking.with({ valueOf: () => (shrinking.length = 1, 0) }, 9), [9, undefined, undefined]);
+  const texts = ["\u0100b", "\xffz", "\u0100a", "a\0", "a", "abcdefghz", "abcdefgha", "", "\xff", "\u0101"];
+  same(texts.toSorted(), texts.toSorted((a, b) => (a < b ? -1 : 1)));
+  const rope = "r".repeat(30) + "\u1234".repeat(30);
+  same([["a", rope, ""].join("-"), ["a", "b"].join("\u1234"), ["", ""].join(""), ["a", null].join()], [`a-${rope}-`, "a\u1234b", "", "a,"]);
+  const growing = [1], pairs = [];
+  for (const pair of growing.entries()) pairs.push(pair), growing.length = 2;
+  same(pairs, [[0, 1], [1, undefined]]);
+}
+
+// Strings and numbers
+{
+  for (let length = 0; length < 36; length++) {
+    const head = "abcdefghijklmnopqrstuvwxyz0123456789".slice(0, length);
+    for (const tail of ["!", "\u1234"]) same([...(head + tail + head)], [...head, tail, ...head]);
+  }
+  same([String.fromCharCode(65, 0x141), String.fromCharCode(65, -1), String.fromCodePoint(0xd800)], ["A\u0141", "A\uffff", "\ud800"]);
+  same(["\u0391\u03a3 \ud800\u03a3".toLowerCase(), "\xdf\udc00\u{10428}".toUpperCase()], ["\u03b1\u03c2 \ud800\u03c3", "SS\udc00\u{10400}"]);
+  is("\u212b\ud800e\u0301".normalize(), "\xc5\ud800\xe9");
+  same(["1.", "0.1", "1.2.3", "007", "12345678.901234"].map(Number), [1, 0.1, NaN, 7, 12345678.901234]);
+  same([parseFloat("1.2.3"), parseInt("zzzzzzzzzzzz", 36), parseInt("9007199254740993")], [1.2, 36 ** 12, 2 ** 53]);
+  same([1.005.toPrecision(3), 1.25.toPrecision(2), 9.996.toPrecision(3), 0.1.toPrecision(20)], ["1.00", "1.3", "10.0", "0.10000000000000000555"]);
+  same([true + true, false * -1, true / 2, (0).toString(2), (-255.5).toString(16)], [2, -0, 0.5, "0", "-ff.8"]);
+}
+
+// A set whose `has` is not the builtin one.
+{
+  const other = Object.assign(new Set([1, 2, 3]), { has: (key) => key === 9 });
+  same([...new Set([1, 9]).intersection(other)], [9]);
+}
+
+// A failed match, and one inside a replacer, leave the right last match.
+{
+  /(a)(b)/.test("ab");
+  /(c)(d)e/.test("cdx");
+  is(RegExp.$2, "b");
+  is("a1b2".replace(/(\w)(\d)/g, (_, letter, digit) => letter.replace(/(.)/, "$1$1") + digit), "aa1bb2");
+  for (let i = 0; i < 100; i++) same([/^a|^$/.test(""), /(?<=a)b?/y.test("b"), /\u{1f680}/uy.test("\u{1f680}")], [true, false, true]);
+}
+
+// JSON: depth, and cycles that close far from the root.
+{
+  const shared = [], root = [];
+  let inner = root;
+  for (let depth = 0; depth < 50; depth++) inner.push(shared, inner = []);
+  is(JSON.stringify(root), "[[],".repeat(50) + "[]" + "]".repeat(50));
+  inner.push({ back: inner });
+  throws(() => JSON.stringify(root), TypeError);
+  const changing = { a: { toJSON: () => (delete changing.b, changing.c = 4, undefined) }, b: 2, c: 3 };
+  is(JSON.stringify(changing, null, 1), '{\n "c": 4\n}');
+  for (let at = 0; at < 20; at++) {
+    const text = "x".repeat(at) + '"' + "y".repeat(at % 7);
+    for (const value of [text, `\u1234${text}\ud800`]) is(JSON.parse(JSON.stringify(value)), value);
+  }
+}
