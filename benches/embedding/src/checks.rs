@@ -72,10 +72,10 @@ pub fn deadlines() {
         ("`JSON.parse`", "`[${'1.25e-7,'.repeat(1e7)}1]`.toLowerCase()", "JSON.parse(input)"),
         ("`String.prototype.replaceAll`", "'ab'.repeat(2e7)", "input.replaceAll('a', 'cd')"),
         ("Typed array `sort`", "new Float64Array(6e6).map(Math.random)", "input.toSorted()"),
-        ("BigInt `**`", "7n", "input ** 30000000n"),
+        ("BigInt `7n ** 10000000n`", "7n", "for (;;) input ** 10000000n"),
     ] {
         let mut js = Runtime::new();
-        js.eval::<()>(&format!("let input = {input}; function run() {{ {work} }}")).unwrap();
+        js.eval::<()>(&format!("let input = {input}; function run() {{ {work}; }}")).unwrap();
         js.set_time_limit(Some(LIMIT));
         let lateness = [(); 5].map(|()| {
             js.collect_garbage();

@@ -226,6 +226,19 @@ impl BlockTable {
         }
     }
 
+    /// Makes the entries of the first `count` blocks as they are in a new table.
+    ///
+    /// # Safety
+    /// The table has that many, and nothing else is using it.
+    pub unsafe fn reset(self, count: usize) {
+        // SAFETY: the caller vouches for the range, and a new table is zeros.
+        unsafe {
+            self.states.cast_mut().write_bytes(0, count);
+            self.summaries.cast_mut().write_bytes(0, count);
+            self.bitmaps.cast_mut().write_bytes(0, count);
+        }
+    }
+
     #[inline(always)]
     pub fn count(self) -> usize {
         self.bytes as usize / BLOCK_BYTES

@@ -15,6 +15,8 @@ const MAX_RESERVATION: usize = 32 << 30;
 /// Room for what is allocated between passing the limit and the owner's next chance to stop.
 const SLACK: usize = 4 << 30;
 const MIN_RESERVATION: usize = 256 << 20;
+/// A heap that never grew past this leaves its reservation to the next.
+const MAX_REUSED_BLOCKS: usize = 16;
 
 pub struct Blocks {
     pub table: BlockTable,
@@ -29,6 +31,16 @@ pub struct Blocks {
     mapping: Mapping,
 }
 
+impl Drop for Blocks {
+    fn drop(&mut self) {
+        if self.frontier <= MAX_REUSED_BLOCKS {
+            // SAFETY: the heap has ended its helper and run its finalizers.
+            unsafe { self.table.reset(self.frontier) };
+            self.mapping.keep_for_reuse();
+        }
+    }
+}
+
 impl Blocks {
     /// Reserves room for `limit` live bytes with their garbage, or as much of that as the system allows.
     pub fn reserve(limit: usize) -> std::io::Result<Blocks> {
@@ -40,11 +52,19 @@ impl Blocks {
                 Ok(mapping) => {
                     let start = mapping.range().start;
                     let base = (start + table_bytes).next_multiple_of(HUGE_PAGE);
-                    // SAFETY: the mapping is new, has room for the tables below `base`, and is kept with the table.
+                    // SAFETY: the mapping has room for the zeroed tables below `base`, and is kept with the table.
                     let table = unsafe { BlockTable::new(start, base, count) };
                     let pages = PagePolicy::new(base);
                     // Block zero is never used, which frees the smallest ids.
-                    return Ok(Blocks { table, frontier: 1, free: BTreeMap::new(), taken: 0, spare: 0, pages, mapping });
+                    return Ok(Blocks {
+                        table,
+                        frontier: 1,
+                        free: BTreeMap::new(),
+                        taken: 0,
+                        spare: 0,
+                        pages,
+                        mapping,
+                    });
                 }
                 Err(error) if bytes / 2 < MIN_RESERVATION => return Err(error),
                 Err(_) => bytes /= 2,

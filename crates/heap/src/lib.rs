@@ -58,7 +58,7 @@ pub struct Options {
     pub stress: bool,
 }
 
-/// Sizes are in bytes.
+/// The state of a heap. Sizes are in bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct Statistics {
     /// What cells take, on and off the heap, with the dead ones that have not been found yet.
@@ -69,8 +69,11 @@ pub struct Statistics {
     pub external: usize,
     /// The memory that the heap's blocks hold.
     pub committed: usize,
+    /// The most that may stay alive.
     pub limit: usize,
+    /// How often the young generation has been collected.
     pub minor_collections: usize,
+    /// How often the whole heap has been collected.
     pub major_collections: usize,
 }
 

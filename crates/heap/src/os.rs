@@ -2,23 +2,55 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// Zeroed address space that takes memory only where it is touched.
+/// Mapping, first touches and unmapping are most of what a short-lived runtime costs, so a few mappings are kept.
+const MAX_KEPT: usize = 8;
+
+fn kept() -> MutexGuard<'static, Vec<Mapping>> {
+    static KEPT: Mutex<Vec<Mapping>> = Mutex::new(Vec::new());
+    KEPT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Address space that takes memory only where it is touched. It starts as zeros, or as the last one of its size was
+/// left for [reuse](Mapping::keep_for_reuse).
 pub struct Mapping {
     start: usize,
     bytes: usize,
+    is_reusable: bool,
 }
 
 impl Mapping {
     pub fn new(bytes: usize) -> io::Result<Mapping> {
+        if let Some(mapping) = kept().extract_if(.., |mapping| mapping.bytes == bytes).next() {
+            return Ok(mapping);
+        }
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: an anonymous mapping at an address of the kernel's choice overlaps nothing.
         let start =
             unsafe { libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
         if start == libc::MAP_FAILED {
-            return Err(io::Error::last_os_error());
+            let error = io::Error::last_os_error();
+            kept().clear();
+            return Err(error);
         }
-        Ok(Mapping { start: start as usize, bytes })
+        Ok(Mapping { start: start as usize, bytes, is_reusable: false })
+    }
+
+    /// Lets the mapping outlive its drop. Little of it has memory, and all that its next user expects to be zero is.
+    pub(crate) fn keep_for_reuse(&mut self) {
+        self.is_reusable = true;
+    }
+
+    /// The same for a stack, which gives back all but its top.
+    ///
+    /// # Safety
+    /// Nothing needs its contents.
+    pub unsafe fn keep_stack_for_reuse(&mut self) {
+        const TOP: usize = 64 << 10;
+        // SAFETY: the caller gives up the contents.
+        unsafe { self.release(self.start..self.start + self.bytes.saturating_sub(TOP)) };
+        self.keep_for_reuse();
     }
 
     #[inline]
@@ -49,6 +81,12 @@ impl Mapping {
 
 impl Drop for Mapping {
     fn drop(&mut self) {
+        if self.is_reusable {
+            let mut kept = kept();
+            let oldest = (kept.len() == MAX_KEPT).then(|| kept.remove(0));
+            kept.push(Mapping { is_reusable: false, ..*self });
+            return drop((kept, oldest));
+        }
         // SAFETY: this value owns the mapping.
         unsafe { libc::munmap(self.start as *mut _, self.bytes) };
     }

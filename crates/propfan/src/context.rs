@@ -105,6 +105,12 @@ impl Context {
         })
     }
 
+    /// Does work that runs no script and soon ends, so that it needs no time limit.
+    #[inline]
+    pub(crate) fn run_briefly<T>(&mut self, work: impl FnOnce(&mut Cx) -> JsResult<T>) -> Result<T> {
+        self.cx.enter(|cx| work(cx).map_err(|throw| Error::caught(cx, throw)))
+    }
+
     /// Does several things under one time limit.
     pub(crate) fn as_one_call<T>(&mut self, work: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
         self.run(|cx| contain(cx, |cx| work(Context::of_mut(cx))))?
@@ -142,9 +148,10 @@ impl Context {
 
     /// A string with a copy of `text`.
     pub fn string(&mut self, text: &str) -> Result<Value> {
-        self.run_for_value(|cx| {
+        self.run_briefly(|cx| {
             JsString::check_length(cx, text.len())?;
-            Ok(JsString::from_utf8(cx, text))
+            let string = JsString::from_utf8(cx, text);
+            Ok(Value::new(cx, string.into()))
         })
     }
 
@@ -181,6 +188,11 @@ impl Context {
     /// The bytes that the heap uses, garbage included.
     pub fn heap_size(&self) -> usize {
         self.cx.heap.used_bytes()
+    }
+
+    /// The sizes of the heap's parts, its limit, and how often it has been collected.
+    pub fn heap_statistics(&self) -> crate::HeapStatistics {
+        self.cx.heap.statistics()
     }
 
     /// `JSON.parse(text)`

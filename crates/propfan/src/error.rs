@@ -94,7 +94,7 @@ enum Failure {
     Panicked(String),
     Invalid(Arc<Source>, Arc<CompileError>),
     Stalled,
-    Stopped(Termination),
+    Stopped(Termination, Vec<SourceSite>),
 }
 
 /// Runs the host's code. A panic goes no further, and stops the script.
@@ -135,7 +135,7 @@ impl Error {
 
     /// Returned by a host function, this unwinds the script without running its `catch` or `finally` blocks.
     pub fn interrupted() -> Error {
-        Error(Box::new(Failure::Stopped(Termination::Interrupted)))
+        Error(Box::new(Failure::Stopped(Termination::Interrupted, Vec::new())))
     }
 
     pub(crate) fn caught(cx: &mut Cx, throw: Throw) -> Error {
@@ -144,7 +144,10 @@ impl Error {
             Err(Throw) if let Some(message) = cx.state::<Entries>().panic.clone() => {
                 Error(Box::new(Failure::Panicked(message)))
             }
-            Err(Throw) => Error(Box::new(Failure::Stopped(cx.termination().unwrap_or(Termination::Interrupted)))),
+            Err(Throw) => {
+                let stack = cx.stopped_stack().iter().map(|(_, site)| site.clone()).collect();
+                Error(Box::new(Failure::Stopped(cx.termination().unwrap_or(Termination::Interrupted), stack)))
+            }
         }
     }
 
@@ -161,7 +164,7 @@ impl Error {
     pub(crate) fn throw(self, cx: &mut Cx) -> Throw {
         match *self.0 {
             Failure::Thrown { value, .. } => value.raw(cx).map_or_else(|throw| throw, |value| cx.throw(value)),
-            Failure::Stopped(reason) => cx.terminate(reason),
+            Failure::Stopped(reason, _) => cx.terminate(reason),
             Failure::Unthrown(class, message) => class.throw(cx, &message),
             Failure::Invalid(source, error) => cx.compile_error(&source, &error),
             Failure::Panicked(message) => {
@@ -178,9 +181,9 @@ impl Error {
             Failure::Thrown { .. } | Failure::Unthrown(..) | Failure::Invalid(..) => ErrorKind::Thrown,
             Failure::Panicked(_) => ErrorKind::Panicked,
             Failure::Stalled => ErrorKind::Stalled,
-            Failure::Stopped(Termination::TimedOut) => ErrorKind::TimedOut,
-            Failure::Stopped(Termination::OutOfMemory) => ErrorKind::OutOfMemory,
-            Failure::Stopped(Termination::Interrupted) => ErrorKind::Interrupted,
+            Failure::Stopped(Termination::TimedOut, _) => ErrorKind::TimedOut,
+            Failure::Stopped(Termination::OutOfMemory, _) => ErrorKind::OutOfMemory,
+            Failure::Stopped(Termination::Interrupted, _) => ErrorKind::Interrupted,
         }
     }
 
@@ -200,9 +203,9 @@ impl Error {
         }
     }
 
-    /// The calls in which the thrown error object was made, innermost first.
+    /// The calls in which the thrown error object was made, or the script was stopped, innermost first.
     pub fn stack(&self) -> Vec<Location> {
-        if let Failure::Thrown { stack, .. } = &*self.0 {
+        if let Failure::Thrown { stack, .. } | Failure::Stopped(_, stack) = &*self.0 {
             stack.iter().map(Location::new).collect()
         } else {
             Vec::new()
@@ -241,9 +244,9 @@ impl Display for Error {
             Failure::Invalid(_, error) => return write!(f, "SyntaxError: {}", error.message),
             Failure::Panicked(message) => return write!(f, "the host panicked: {message}"),
             Failure::Stalled => "the promise can never settle: no job or future is left to run",
-            Failure::Stopped(Termination::TimedOut) => "the script ran past its time limit",
-            Failure::Stopped(Termination::OutOfMemory) => "out of memory: the script passed its heap limit",
-            Failure::Stopped(Termination::Interrupted) => "the script was interrupted",
+            Failure::Stopped(Termination::TimedOut, _) => "the script ran past its time limit",
+            Failure::Stopped(Termination::OutOfMemory, _) => "out of memory: the script passed its heap limit",
+            Failure::Stopped(Termination::Interrupted, _) => "the script was interrupted",
         })
     }
 }

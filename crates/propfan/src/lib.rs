@@ -59,6 +59,7 @@ pub use module::{CompiledModule, Module, ModuleLoader, ModuleSource};
 pub use module_map::ModuleMap;
 pub use promise::{Promise, PromiseState};
 pub use propfan_builtins::binary::SharedMemory;
+pub use propfan_heap::Statistics as HeapStatistics;
 pub use propfan_macros::HostTrace as Trace;
 /// Makes a Rust type a JavaScript class.
 ///

@@ -199,7 +199,8 @@ impl Value {
 
     /// `${value}`, with U+FFFD for each lone surrogate.
     pub fn to_string(&self, js: &mut Context) -> Result<String> {
-        js.run(|cx| Ok(self.raw(cx)?.to_js_string(cx)?.chars(cx).to_string()))
+        let convert = |cx: &mut Cx| self.raw(cx).and_then(|value| text_of(cx, value));
+        if self.is_string() { js.run_briefly(convert) } else { js.run(convert) }
     }
 
     /// The code units of `${value}`.
@@ -288,6 +289,16 @@ impl Value {
             constructor.construct(cx, arguments.values(), constructor)
         })
     }
+}
+
+/// `${value}`
+#[inline]
+pub(crate) fn text_of(cx: &mut Cx, value: vm::Value) -> JsResult<String> {
+    Ok(match value.to_js_string(cx)?.chars(cx) {
+        // SAFETY: ASCII is UTF-8.
+        vm::Chars::Latin1(units) if units.is_ascii() => unsafe { String::from_utf8_unchecked(units.to_vec()) },
+        chars => chars.to_string(),
+    })
 }
 
 /// The packed keys that `Object.keys` lists.

@@ -329,5 +329,7 @@ impl Cx {
 impl Drop for Cx {
     fn drop(&mut self) {
         self.publish_limit(0);
+        // SAFETY: no frame outlives a borrow of the context.
+        unsafe { self.stack.keep_stack_for_reuse() };
     }
 }

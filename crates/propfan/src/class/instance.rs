@@ -172,14 +172,14 @@ impl<T: Class> Instance<T> {
 
     /// Whether both are the same object.
     pub fn is<U>(&self, js: &mut Context, other: &Instance<U>) -> Result<bool> {
-        js.run(|cx| Ok(self.0.raw_object(cx)? == other.0.raw_object(cx)?))
+        js.run_briefly(|cx| Ok(self.0.raw_object(cx)? == other.0.raw_object(cx)?))
     }
 }
 
 impl Value {
     /// The value as an instance of a class, if it is one. Its prototype does not matter.
     pub fn as_instance<T: Class>(&self, js: &mut Context) -> Result<Option<Instance<T>>> {
-        js.run(|cx| Ok(owned_as::<T>(self.raw(cx)?).map(|_| Instance(self.clone(), PhantomData))))
+        js.run_briefly(|cx| Ok(owned_as::<T>(self.raw(cx)?).map(|_| Instance(self.clone(), PhantomData))))
     }
 }
 

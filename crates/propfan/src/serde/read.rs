@@ -9,7 +9,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Unexpecte
 
 use super::{Copied, Fault, attempt};
 use crate::convert::exact_integer;
-use crate::value::enumerable_keys;
+use crate::value::{enumerable_keys, text_of};
 
 /// Their contents are not properties, so they would pass for empty objects.
 const OPAQUE_CLASSES: [&str; 8] =
@@ -37,7 +37,7 @@ impl<'cx> Reader<'cx> {
     }
 
     fn text(&mut self) -> Copied<String> {
-        attempt(self.cx, |cx| Ok(self.value.to_js_string(cx)?.chars(cx).to_string()))
+        attempt(self.cx, |cx| text_of(cx, self.value))
     }
 
     fn bytes(&mut self) -> Option<Vec<u8>> {

@@ -99,3 +99,37 @@ fn handles_and_errors_outlive_their_runtime() -> Result<()> {
     std::thread::spawn(move || drop((function, error))).join().unwrap();
     Ok(())
 }
+
+#[test]
+fn a_stopped_script_says_where_it_was() -> Result<()> {
+    let mut js = Runtime::builder().memory_limit(4 << 20).build();
+    let error = js.eval::<()>("function fill() {\n  return new ArrayBuffer(1 << 30) }\nfill()").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+    assert_eq!(error.stack().iter().map(|place| place.line).collect::<Vec<_>>(), [2, 3]);
+    assert_eq!(js.heap_statistics().limit, 4 << 20);
+    Ok(())
+}
+
+#[test]
+fn a_runtime_finds_nothing_of_the_one_before() -> Result<()> {
+    for round in 0..40 {
+        let mut js = Runtime::builder().memory_limit(5 << 20).gc_stress(round % 2 == 0).build();
+        let source =
+            format!("(globalThis.rows ??= []).push(...Array.from({{ length: {round} }}, (_, n) => ({{ n }})))");
+        js.eval::<()>(&source)?;
+        js.collect_garbage();
+        assert_eq!(js.eval::<i32>("rows.filter((row, index) => row.n === index).length")?, round);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_typed_array_that_is_sorted_in_pieces_is_in_order() -> Result<()> {
+    let source = "[i => i * 7919 % 300007, i => i % 3, i => -i].every(element => {
+        const items = new Float64Array(300007).map((_, index) => element(index)), sorted = items.toSorted();
+        const sum = items => items.reduce((sum, item) => sum + item);
+        return sum(items) === sum(sorted) && sorted.every((item, index) => !(item < sorted[index - 1]));
+    })";
+    assert!(Runtime::new().eval::<bool>(source)?);
+    Ok(())
+}
