@@ -103,7 +103,7 @@ fn handles_and_errors_outlive_their_runtime() -> Result<()> {
 #[test]
 fn a_stopped_script_says_where_it_was() -> Result<()> {
     let mut js = Runtime::builder().memory_limit(4 << 20).build();
-    let error = js.eval::<()>("function fill() {\n  return new ArrayBuffer(1 << 30) }\nfill()").unwrap_err();
+    let error = js.eval::<()>("function fill() {\n  return 'x'.padEnd(1e8).toUpperCase() }\nfill()").unwrap_err();
     assert_eq!(error.kind(), ErrorKind::OutOfMemory);
     assert_eq!(error.stack().iter().map(|place| place.line).collect::<Vec<_>>(), [2, 3]);
     assert_eq!(js.heap_statistics().limit, 4 << 20);
