@@ -38,23 +38,30 @@ pub fn memory() {
     // One in a hundred runs long enough to be compiled.
     let after_each_tenth = [(); 10].map(|()| {
         (0..10_000).for_each(|index| drop(used(if index % 100 == 0 { HOT } else { "[1, 2].map(String).join()" })));
-        (resident(), status("VmSize:"))
+        resident()
     });
-    let [first, .., last] = after_each_tenth;
-    println!("After 10,000 and 100,000 runtimes: {} and {} KB resident", first.0, last.0);
-    println!("After 10,000 and 100,000 runtimes: {} and {} KB of address space", first.1, last.1);
+    println!("KB resident after each 10,000 runtimes: {after_each_tenth:?}");
 }
 
 pub fn threads() {
-    const WORK: &str = "const tree = depth => depth ? [tree(depth - 1), tree(depth - 1)] : String(depth);
-        const seen = new Map();
-        for (let i = 0; i < 10000; i++) seen.set('key' + i % 50, tree(10))";
-    let time = |threads| {
-        let start = Instant::now();
-        std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(|| drop(used(WORK))))));
-        start.elapsed().as_secs_f64()
-    };
-    println!("Two threads do {:.2}x the work of one", median((0..11).map(|_| 2.0 * time(1) / time(2)).collect()));
+    const TREE: &str =
+        "const tree = depth => depth ? [tree(depth - 1), tree(depth - 1)] : String(depth), seen = new Map()";
+    // Alone, a runtime that fills its old space has the other core for marking.
+    for (name, work) in [
+        ("short-lived objects", "for (let i = 0; i < 1e6; i++) seen.set('key' + i % 50, tree(3))"),
+        ("long-lived objects", "for (let i = 0; i < 8e3; i++) seen.set('key' + i % 50, tree(10))"),
+    ] {
+        let (source, mut ratios) = (format!("{TREE}; {work}"), Vec::new());
+        for _ in 0..15 {
+            let [one, two] = [1, 2].map(|threads| {
+                let start = Instant::now();
+                std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(|| drop(used(&source))))));
+                start.elapsed().as_secs_f64()
+            });
+            ratios.push(2.0 * one / two);
+        }
+        println!("Two threads do {:.2}x the work of one, making {name}", median(ratios));
+    }
 }
 
 pub fn deadlines() {
@@ -71,8 +78,9 @@ pub fn deadlines() {
         ("`JSON.stringify`", numbers, "JSON.stringify(input)"),
         ("`JSON.parse`", "`[${'1.25e-7,'.repeat(1e7)}1]`.toLowerCase()", "JSON.parse(input)"),
         ("`String.prototype.replaceAll`", "'ab'.repeat(2e7)", "input.replaceAll('a', 'cd')"),
+        ("A loop of `toUpperCase` on 1 MB", "'ab'.repeat(5e5)", "for (;;) input.toUpperCase()"),
         ("Typed array `sort`", "new Float64Array(6e6).map(Math.random)", "input.toSorted()"),
-        ("BigInt `7n ** 10000000n`", "7n", "for (;;) input ** 10000000n"),
+        ("A loop of `7n ** 10000000n`", "7n", "for (;;) input ** 10000000n"),
     ] {
         let mut js = Runtime::new();
         js.eval::<()>(&format!("let input = {input}; function run() {{ {work}; }}")).unwrap();

@@ -1,5 +1,6 @@
 //! Conversions between Rust and JavaScript values. None of them coerces: a value of the wrong type is a `TypeError`.
 
+use crate::value::text_of;
 use crate::{Context, Error, ErrorClass, Function, Promise, Result, Type, Value};
 
 /// A Rust value that can be handed to a script.
@@ -12,6 +13,35 @@ pub trait IntoJs {
 pub trait FromJs: Sized {
     /// Converts without coercion: a value of the wrong type is a `TypeError`.
     fn from_js(js: &mut Context, value: Value) -> Result<Self>;
+
+    /// Lets a type be read with no handle made first.
+    #[doc(hidden)]
+    #[inline]
+    fn from_raw(raw: Raw<'_>) -> Result<Self> {
+        let value = Value::new(&mut raw.js.cx, raw.value);
+        Self::from_js(raw.js, value)
+    }
+}
+
+/// A value on the stack, in a runtime that has been entered. No other crate can name this type.
+pub struct Raw<'a> {
+    pub(crate) js: &'a mut Context,
+    pub(crate) value: propfan_vm::Value,
+}
+
+impl FromJs for String {
+    fn from_js(js: &mut Context, value: Value) -> Result<String> {
+        if value.is_string() { value.to_string(js) } else { Err(mismatch(js, "a string", &value)) }
+    }
+
+    #[inline]
+    fn from_raw(Raw { js, value }: Raw<'_>) -> Result<String> {
+        if value.is_string() {
+            return js.run_briefly(|cx| text_of(cx, value));
+        }
+        let value = Value::new(&mut js.cx, value);
+        String::from_js(js, value)
+    }
 }
 
 /// A tuple of up to eight arguments.
@@ -74,7 +104,6 @@ from_js! {
     bool: "a boolean", |_, value| value.as_boolean(),
     f64: "a number", |_, value| value.as_number(),
     f32: "a number", |_, value| value.as_number().map(|number| number as f32),
-    String: "a string", |js, value| value.is_string().then(|| value.to_string(js)).transpose()?,
     Promise: "a promise", |js, value| value.as_promise(js)?,
     Function: "a function", |_, value| value.is_function().then(|| Function(value.clone())),
 }

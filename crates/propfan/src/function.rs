@@ -3,7 +3,8 @@
 use propfan_heap::Tracer;
 use propfan_vm::{self as vm, Args, Attributes, Cx, JsResult, JsString, NativeSpec, Record, Trace, key};
 
-use crate::error::{call_out, ignore_panic};
+use crate::convert::Raw;
+use crate::error::{call_out, contain, ignore_panic};
 use crate::{Arguments, Context, FromJs, IntoJs, Result, Value};
 
 /// A value that is known to be callable.
@@ -29,8 +30,10 @@ impl Function {
     #[inline]
     pub fn call_on<R: FromJs>(&self, js: &mut Context, this: &Value, arguments: impl Arguments) -> Result<R> {
         let arguments = arguments.into_values(js)?;
-        let result = self.0.call(js, this, arguments.as_ref())?;
-        R::from_js(js, result)
+        js.run(|cx| {
+            let value = self.0.call_raw(cx, this, arguments.as_ref())?;
+            contain(cx, |cx| R::from_raw(Raw { js: Context::of_mut(cx), value }))
+        })?
     }
 
     /// The function object.
@@ -81,14 +84,12 @@ impl Invocation<'_> {
 
     #[inline]
     pub fn this<T: FromJs>(&mut self) -> Result<T> {
-        let this = Value::new(&mut self.js.cx, self.frame.this());
-        T::from_js(self.js, this)
+        T::from_raw(Raw { js: self.js, value: self.frame.this() })
     }
 
     #[inline]
     pub fn argument<T: FromJs>(&mut self, index: usize) -> Result<T> {
-        let argument = Value::new(&mut self.js.cx, self.frame.get(index));
-        T::from_js(self.js, argument)
+        T::from_raw(Raw { js: self.js, value: self.frame.get(index) })
     }
 
     pub fn rest(&mut self, first: usize) -> Vec<Value> {

@@ -265,16 +265,19 @@ impl Value {
 
     /// `value.call(this, ...arguments)`
     pub fn call(&self, js: &mut Context, this: &Value, arguments: &[Value]) -> Result<Value> {
-        js.run_for_value(|cx| {
-            let (callee, this, mut few) = (self.raw(cx)?, this.raw(cx)?, [vm::Value::UNDEFINED; 8]);
-            let Some(raw) = few.get_mut(..arguments.len()) else {
-                return Value::raw_list(cx, arguments).and_then(|many| callee.call(cx, this, many.values()));
-            };
-            for (raw, argument) in raw.iter_mut().zip(arguments) {
-                *raw = argument.raw(cx)?;
-            }
-            callee.call(cx, this, raw)
-        })
+        js.run_for_value(|cx| self.call_raw(cx, this, arguments))
+    }
+
+    #[inline]
+    pub(crate) fn call_raw(&self, cx: &mut Cx, this: &Value, arguments: &[Value]) -> JsResult<vm::Value> {
+        let (callee, this, mut few) = (self.raw(cx)?, this.raw(cx)?, [vm::Value::UNDEFINED; 8]);
+        let Some(raw) = few.get_mut(..arguments.len()) else {
+            return Value::raw_list(cx, arguments).and_then(|many| callee.call(cx, this, many.values()));
+        };
+        for (raw, argument) in raw.iter_mut().zip(arguments) {
+            *raw = argument.raw(cx)?;
+        }
+        callee.call(cx, this, raw)
     }
 
     /// `value[name](...arguments)`

@@ -282,7 +282,12 @@ impl Cx {
     /// Every loop that may run long calls this. It runs no script.
     #[inline(always)]
     pub fn poll(&mut self) -> JsResult<()> {
-        if self.stack_limit.load(Relaxed) == usize::MAX { self.serve_interrupt() } else { Ok(()) }
+        if self.is_interrupt_pending() { self.serve_interrupt() } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_interrupt_pending(&self) -> bool {
+        self.stack_limit.load(Relaxed) == usize::MAX
     }
 
     /// Whether the next [`Cx::poll`] would stop the script.

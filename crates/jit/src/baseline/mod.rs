@@ -248,6 +248,14 @@ impl Baseline<'_> {
     }
 
     fn loop_header(&mut self, weight: u32) {
+        // One turn may take long and spend little, so an interrupt cannot wait for the budget.
+        let (poll, polled) = (self.helper_call(function!(helpers::poll), &[]), self.e.new_label());
+        let serve = self.e.defer(move |e| {
+            poll.emit(e);
+            e.jump(polled);
+        });
+        self.e.branch(W64, Cond::Below, FRAME, crate::layout::STACK_LIMIT, serve);
+        self.e.bind(polled);
         let (call, done, exit) =
             (self.helper_call(function!(helpers::loop_budget_spent), &[FRAME.into()]), self.e.new_label(), self.exit);
         let spent = self.e.defer(move |e| {

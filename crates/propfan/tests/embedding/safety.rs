@@ -133,3 +133,21 @@ fn a_typed_array_that_is_sorted_in_pieces_is_in_order() -> Result<()> {
     assert!(Runtime::new().eval::<bool>(source)?);
     Ok(())
 }
+
+#[test]
+fn a_loop_stops_at_its_next_turn_in_every_tier() -> Result<()> {
+    for tier in [Tier::Interpreter, Tier::Baseline, Tier::Optimizer] {
+        // A clock asks for the interrupt, since a host function's return would notice it at once.
+        let (send, interrupters) = mpsc::channel::<propfan::Interrupter>();
+        let clock = move || {
+            interrupters.try_iter().for_each(|interrupter| interrupter.interrupt());
+            std::time::UNIX_EPOCH
+        };
+        let mut js = Runtime::builder().max_tier(tier).eager_tier_up(true).clock(clock).build();
+        send.send(js.interrupter()).expect("the clock listens");
+        let stopped = js.eval::<()>("var turns = 0; for (;;) if (++turns === 50) Date.now()");
+        assert_eq!(stopped.unwrap_err().kind(), ErrorKind::Interrupted);
+        assert_eq!(js.eval::<u32>("turns")?, 50, "{tier:?}");
+    }
+    Ok(())
+}

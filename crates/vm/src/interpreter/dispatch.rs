@@ -181,6 +181,9 @@ pub(super) fn run<W: Word>(cx: &mut Cx, entry: Frame, offset: Label) -> JsResult
                     branch!(Switch, target.is_some(), target.copied().unwrap_or(Label(0)));
                 }
                 Opcode::LoopHeader => step!(LoopHeader { weight } => {
+                    if cx.is_interrupt_pending() {
+                        slow!(cx.poll_from_script());
+                    }
                     let code = view.closure().code;
                     code.budget.set(code.budget.get().wrapping_sub_unsigned(weight));
                     if code.budget.get() < 0
