@@ -178,8 +178,8 @@ pub fn class(ClassOptions { name, parent }: ClassOptions, mut block: ItemImpl) -
         (None, Type::Path(path)) if let Some(last) = path.path.segments.last() => last.ident.unraw().to_string(),
         _ => return Err(Error::new(class.span(), "give this class a `name`")),
     };
-    let definition = parent.iter().map(|parent| quote!(Some(<#parent as ::propfan::Class>::DEFINITION)));
-    let (definition, parent) = (definition.last().unwrap_or_else(|| quote!(None)), parent.as_slice());
+    let definition = parent.as_ref().map(|parent| quote!(Some(<#parent as ::propfan::Class>::DEFINITION)));
+    let (definition, parent) = (definition.unwrap_or_else(|| quote!(None)), parent.as_slice());
     Ok(quote! {
         #block
 
