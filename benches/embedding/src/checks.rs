@@ -27,20 +27,18 @@ fn used(source: &str) -> Runtime {
 }
 
 pub fn memory() {
-    drop(used(HOT));
-    let before = resident();
-    let idle: Vec<_> = (0..1000).map(|_| used("1 + 1")).collect();
-    let each = (resident() - before) / idle.len();
-    std::thread::sleep(Duration::from_millis(1500));
-    println!("{} idle runtimes: {each} KB each, {} threads besides main", idle.len(), status("Threads:") - 1);
-    drop(idle);
-
     // One in a hundred runs long enough to be compiled.
     let after_each_tenth = [(); 10].map(|()| {
         (0..10_000).for_each(|index| drop(used(if index % 100 == 0 { HOT } else { "[1, 2].map(String).join()" })));
         resident()
     });
     println!("KB resident after each 10,000 runtimes: {after_each_tenth:?}");
+
+    let before = resident();
+    let idle: Vec<_> = (0..1000).map(|_| used("1 + 1")).collect();
+    let each = (resident() - before) / idle.len();
+    std::thread::sleep(Duration::from_millis(1500));
+    println!("{} idle runtimes: {each} KB each, {} threads besides main", idle.len(), status("Threads:") - 1);
 }
 
 pub fn threads() {
