@@ -100,3 +100,10 @@ const { strictEqual: is, deepStrictEqual: same, throws } = require("assert");
     for (const value of [text, `\u1234${text}\ud800`]) is(JSON.parse(JSON.stringify(value)), value);
   }
 }
+
+same([...Uint8ClampedArray.of(-1e300, -0.7, 0.5, 0.5000001, 1.5, 254.5, 255.5, 1e300, NaN)], [0, 0, 0, 1, 2, 254, 255, 255, 0]);
+same([2 ** -1022, 2 ** -1074, 2 ** 1024, 2 ** 0.5, (-0) ** 2], [2.2250738585072014e-308, 5e-324, Infinity, Math.SQRT2, 0]);
+// A key with escapes is no guess for the text that it stands for.
+for (const text of ['{"a\\"b":1}', '{"a\\\\":1}', '{"a":1}', '{"ab":1}']) is(JSON.stringify(JSON.parse(text)), text);
+JSON.parse('{"a\\"b":1}');
+throws(() => JSON.parse('{"a"b":1}'), SyntaxError);

@@ -85,7 +85,10 @@ mod linux {
         fn map(file: Option<&File>, len: usize, protection: libc::c_int) -> io::Result<View> {
             let (flags, descriptor) = file.map_or((libc::MAP_ANONYMOUS, -1), |file| (0, file.as_raw_fd()));
             // SAFETY: the kernel chooses the address, so no existing mapping is replaced.
-            View::at(unsafe { libc::mmap(ptr::null_mut(), len, protection, libc::MAP_SHARED | flags, descriptor, 0) }, len)
+            View::at(
+                unsafe { libc::mmap(ptr::null_mut(), len, protection, libc::MAP_SHARED | flags, descriptor, 0) },
+                len,
+            )
         }
 
         fn at(start: *mut libc::c_void, len: usize) -> io::Result<View> {

@@ -70,7 +70,8 @@ fn list_code(cx: &mut Cx, spot: Spot, what: &str, code: &Code) {
     if cx.options.traces.perf_map {
         let line = format!("{:x} {:x} {what}: {spot}\n", code.entry() as usize, code.bytes().len());
         // This is where `perf` looks. A profile without names is no reason to stop the program.
-        let map = std::fs::File::options().append(true).create(true).open(format!("/tmp/perf-{}.map", std::process::id()));
+        let map =
+            std::fs::File::options().append(true).create(true).open(format!("/tmp/perf-{}.map", std::process::id()));
         _ = map.and_then(|mut map| std::io::Write::write_all(&mut map, line.as_bytes()));
     }
     if spot.0.matches(&cx.options.traces.code) {

@@ -3,6 +3,7 @@
 use crate::budget::{Budget, Stop};
 use crate::memo::{Key, Memo};
 use crate::program::{Assertion, Backreference, Inst, Pc, Program, Reg, SetId};
+use crate::search::Search;
 use crate::text::{self, Unit, unit_at};
 use crate::{
     case::Case,
@@ -53,7 +54,7 @@ pub(crate) fn search<U: Unit>(
     let mut machine = Machine { program, input, registers, stack, budget, fuel, memo, leading_run_end: 0 };
     loop {
         if !sticky {
-            let Some(candidate) = program.search.find(U::text(input), start) else { return Ok(false) };
+            let Some(candidate) = machine.next_candidate(start)? else { return Ok(false) };
             start = candidate;
         }
         if !(program.join_pairs && text::is_inside_pair(input, start))
@@ -68,6 +69,9 @@ pub(crate) fn search<U: Unit>(
         start = machine.leading_run_end.max(start + 1);
     }
 }
+
+/// The most units that are scanned between two polls.
+const WINDOW: usize = 1 << 18;
 
 struct Machine<'a, 'b, U> {
     program: &'a Program,
@@ -104,10 +108,14 @@ impl<U: Unit> Machine<'_, '_, U> {
                     }),
                 Inst::Run(run) => {
                     let (set, floor) = (program.set(run.set), position.saturating_add(run.min as usize));
-                    let units = input[position..].iter().take(run.max as usize);
-                    let length = units.take_while(|&&unit| set.contains(unit.into())).count();
-                    self.burn(length)?;
-                    position += length;
+                    for units in input[position..input.len().min(position + run.max as usize)].chunks(WINDOW) {
+                        let length = units.iter().take_while(|&&unit| set.contains(unit.into())).count();
+                        self.burn(length)?;
+                        position += length;
+                        if length < units.len() {
+                            break;
+                        }
+                    }
                     if run.leading {
                         self.leading_run_end = position;
                     }
@@ -213,6 +221,21 @@ impl<U: Unit> Machine<'_, '_, U> {
             }
         }
         Ok(None)
+    }
+
+    /// The first position from `start` on that is worth an attempt.
+    fn next_candidate(&mut self, mut start: usize) -> Result<Option<usize>, Stop> {
+        loop {
+            // A prefix is shorter than its program, so one that starts in the window ends before `end`.
+            let end = self.input.len().min(start + WINDOW + self.program.insts.len());
+            let found = self.program.search.find(U::text(&self.input[..end]), start);
+            if found.is_some() || end == self.input.len() || matches!(self.program.search, Search::Anchored) {
+                self.burn(found.map_or(0, |found| found - start))?;
+                return Ok(found);
+            }
+            self.burn(WINDOW)?;
+            start += WINDOW;
+        }
     }
 
     #[inline]

@@ -108,10 +108,26 @@ fn a_match_stops_for_an_interrupt_and_at_the_memory_limit() {
         let input = Text::Latin1(run.as_bytes());
         let endless = regex(r"(a+)+\1b", "").exec(&mut scratch, input, 0, false, &|| true);
         assert_eq!(endless, Err(Abort::Interrupted));
+        let long = "a".repeat(1 << 21);
+        for scan in ["b", "bc", "[b-y]", "[^a]", "^a*", "^[a-z]*"] {
+            let result = regex(scan, "").exec(&mut scratch, Text::Latin1(long.as_bytes()), 0, false, &|| true);
+            assert_eq!(result, Err(Abort::Interrupted), "{scan}");
+        }
         let deep = regex("(a|ab)*", "");
         assert_eq!(deep.exec(&mut scratch, input, 0, false, &|| false), Ok(true));
         scratch.set_memory_limit(100_000);
         assert_eq!(deep.exec(&mut scratch, input, 0, false, &|| false), Err(Abort::OutOfMemory));
+    }
+}
+
+#[test]
+fn a_prefix_is_found_across_the_end_of_a_scanned_window() {
+    for mut scratch in scratches() {
+        for skipped in (1 << 18) - 4..(1 << 18) + 8 {
+            let text = "a".repeat(skipped) + "bcd" + &"a".repeat(20);
+            let found = regex("bcd", "").exec(&mut scratch, Text::Latin1(text.as_bytes()), 0, false, &|| false);
+            assert_eq!((found, scratch.last_match()[0]), (Ok(true), skipped as u32));
+        }
     }
 }
 

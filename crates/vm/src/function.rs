@@ -171,6 +171,7 @@ impl Object {
         Object::native_with_shape(cx, realm, spec, Value::UNDEFINED, shape)
     }
 
+    #[inline(always)]
     fn native_with_shape(cx: &mut Cx, realm: Realm, spec: &'static NativeSpec, data: Value, shape: Shape) -> Object {
         let tag = shape.tag(if spec.is_constructor { CONSTRUCTOR } else { 0 });
         let function = cx.alloc(Age::Young, tag, 0, |header| NativeFunctionCell {
@@ -318,6 +319,7 @@ impl Object {
     ) -> JsResult<Value> {
         let (caller, floor, count) = (cx.frame, cx.stack_floor(), first.len() + rest.len());
         cx.check_room(floor, Frame::call_words(count))?;
+        let (is_closure, entry) = (self.kind() == Kind::Closure, self.entry());
         // SAFETY: the check leaves room for the frame, and each argument is written.
         let frame = unsafe {
             let frame = Frame::push(floor, caller, self, new_target, this, count);
@@ -330,7 +332,7 @@ impl Object {
             frame
         };
         cx.frame = Some(frame);
-        let result = cx.run_entry(frame, self.entry());
+        let result = if is_closure { (cx.trampoline)(cx, frame, entry) } else { entry(cx, frame) };
         cx.frame = caller;
         result
     }

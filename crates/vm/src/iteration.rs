@@ -9,7 +9,7 @@ use crate::{
 };
 
 pub struct IteratorRecord {
-    iterator: Field<Value>,
+    iterator: Field<Object>,
     next: Field<Value>,
     /// Does what `next` does, without a result object.
     step: Option<Step>,
@@ -24,9 +24,16 @@ impl Trace for IteratorRecord {
 
 impl IteratorRecord {
     /// A hole at the end.
+    #[inline(always)]
+    fn advance(&self, cx: &mut Cx, wants_value: bool) -> JsResult<Value> {
+        let Some(step) = self.step else { return self.call_next(cx, wants_value) };
+        cx.poll()?;
+        step(cx, self.iterator.get())
+    }
+
     #[inline(never)]
     fn call_next(&self, cx: &mut Cx, wants_value: bool) -> JsResult<Value> {
-        let result = self.next.get().to_callable(cx)?.call_back(cx, self.iterator.get(), [])?;
+        let result = self.next.get().to_callable(cx)?.call_back(cx, self.iterator.get().into(), [])?;
         let result = check_result(cx, result)?;
         if result.get_often(cx, key!("done"))?.is_truthy() {
             return Ok(Value::HOLE);
@@ -86,8 +93,7 @@ impl Iteration {
         let builtin = iterator.cast::<InternalHead>().and_then(|head| head.class.step);
         let step =
             builtin.filter(|(spec, _)| next.as_object().is_some_and(|next| next.is_native(spec))).map(|(_, step)| step);
-        let record =
-            Record::new(cx, IteratorRecord { iterator: Value::from(iterator).into(), next: next.into(), step });
+        let record = Record::new(cx, IteratorRecord { iterator: iterator.into(), next: next.into(), step });
         Iteration { state: record.into(), index: 0 }
     }
 
@@ -134,12 +140,7 @@ impl Iteration {
             self.index += 1;
             return array.object().get_index(cx, (self.index - 1).into()).map(Some);
         };
-        let iterator = record.iterator.get();
-        if let Some((step, iterator)) = record.step.zip(iterator.as_object()) {
-            cx.poll()?;
-            return step(cx, iterator).map(Value::present);
-        }
-        record.call_next(cx, wants_value).map(Value::present)
+        record.advance(cx, wants_value).map(Value::present)
     }
 
     #[inline(always)]
@@ -150,7 +151,7 @@ impl Iteration {
     /// <https://tc39.es/ecma262/#sec-iteratorclose>, after a normal completion.
     pub fn close(self, cx: &mut Cx) -> JsResult<()> {
         let iterator = match self.record() {
-            Some(record) => record.iterator.get(),
+            Some(record) => record.iterator.get().into(),
             None if cx.is_intact(Protector::ArrayIteration) => return Ok(()),
             None => cx.intrinsic(Intrinsic::ArrayValues).call(cx, self.state, &[])?,
         };
@@ -179,6 +180,10 @@ pub extern "C" fn iterator_open(cx: &mut Cx, iterable: Value, hint: &Hint) -> Js
 
 pub extern "C" fn iterator_step(cx: &mut Cx, state: Value, index: Value, hint: &Hint) -> JsResult<Value> {
     let mut iteration = Iteration::resume(state, index);
+    if let Some(record) = iteration.record() {
+        hint.add(Hint::SLOW);
+        return record.advance(cx, true);
+    }
     let is_dense = state.cast::<ArrayCell>().is_some_and(|array| {
         array.is_dense() && (iteration.index >= array.len() || array.element(iteration.index).is_some())
     });

@@ -28,7 +28,7 @@ impl Storage {
         unsafe { Gc::from_address(&raw const EMPTY as u64) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn filled(cx: &mut Cx, length: usize, fill: Value) -> Storage {
         Self::with_age(cx, Age::Young, length, fill)
     }
@@ -46,7 +46,8 @@ impl Storage {
             cx.alloc(Age::Young, Tag { kind: Kind::Storage, flags: 0, link: capacity as u32 }, capacity, |header| {
                 StorageCell { header }
             });
-        let (copied, rest) = storage.fields().split_at(values.len());
+        // SAFETY: the cell was made with this many slots.
+        let (copied, rest) = unsafe { storage.tail(capacity) }.split_at(values.len());
         if values.len() <= SHORT {
             copied.iter().zip(values).for_each(|(slot, &value)| slot.set_unbarriered(value));
         } else {

@@ -10,6 +10,14 @@ pub fn to_int32(number: f64) -> i32 {
     if number.abs() < EXACT_LIMIT { unsafe { number.to_int_unchecked::<i64>() as i32 } } else { wrap_huge(number) }
 }
 
+/// <https://tc39.es/ecma262/#sec-touint8clamp>
+#[inline(always)]
+pub fn to_uint8_clamp(number: f64) -> u8 {
+    // A sum this large has no fraction, so adding rounds, with ties to even. `round_ties_even` would be a call.
+    const WHOLE: f64 = (1u64 << 52) as f64;
+    (number + WHOLE - WHOLE) as u8
+}
+
 #[cold]
 fn wrap_huge(number: f64) -> i32 {
     (number % 4_294_967_296.0) as i64 as i32

@@ -192,7 +192,8 @@ impl Cx {
     pub(crate) fn note_stop(&mut self) {
         const FRAMES: usize = 10;
         let frames = self.stack_frames().filter(StackFrame::is_visible);
-        let calls = frames.filter_map(|frame| Some((frame.describe(self), frame.source_site()?))).take(FRAMES).collect();
+        let calls =
+            frames.filter_map(|frame| Some((frame.describe(self), frame.source_site()?))).take(FRAMES).collect();
         self.state::<Stopped>().0 = calls;
     }
 

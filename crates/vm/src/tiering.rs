@@ -194,7 +194,9 @@ impl Tiering {
             // SAFETY: this part of the stack is in use.
             let word = unsafe { (address as *const usize).read_volatile() };
             let next = code.get(code.partition_point(|(addresses, _)| addresses.end < word));
-            next.filter(|(addresses, _)| addresses.start <= word).into_iter().for_each(|(_, job)| tracer.fixed(job.address()));
+            next.filter(|(addresses, _)| addresses.start <= word)
+                .into_iter()
+                .for_each(|(_, job)| tracer.fixed(job.address()));
         }
     }
 

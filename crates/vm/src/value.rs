@@ -287,7 +287,12 @@ macro_rules! from_integers {
         impl From<$type> for Value {
             #[inline(always)]
             fn from(number: $type) -> Value {
-                i32::try_from(i128::from(number)).map_or_else(|_| Value::double(number as f64), Value::int32)
+                let Ok(int) = i32::try_from(i128::from(number)) else {
+                    // Or else the conversion is done every time, to save a branch.
+                    std::hint::cold_path();
+                    return Value::double(number as f64);
+                };
+                Value::int32(int)
             }
         }
     )*};

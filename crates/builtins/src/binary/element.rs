@@ -73,7 +73,10 @@ impl Element {
         if self.is_bigint() {
             return Ok(value.to_bigint(cx)?.low_bits());
         }
-        Ok(self.encode_number(value.to_number(cx)?))
+        match value.as_int32().filter(|_| !self.is_float() && self != Element::Uint8Clamped) {
+            Some(int) => Ok(int as u64 & (u64::MAX >> (64 - 8 * self.size()))),
+            None => Ok(self.encode_number(value.to_number(cx)?)),
+        }
     }
 
     #[inline(always)]
@@ -82,7 +85,7 @@ impl Element {
             Element::Float16 => to_float16(number).into(),
             Element::Float32 => (number as f32).to_bits().into(),
             Element::Float64 => number.to_bits(),
-            Element::Uint8Clamped => (number.round_ties_even() as u8).into(),
+            Element::Uint8Clamped => number::to_uint8_clamp(number).into(),
             _ => number::to_int32(number) as u64 & (u64::MAX >> (64 - 8 * self.size())),
         }
     }

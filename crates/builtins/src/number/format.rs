@@ -23,10 +23,12 @@ impl Decimal {
     fn shortest(x: f64) -> Decimal {
         let mut buffer = ryu_js::Buffer::new();
         let text = buffer.format(x.abs());
-        let Decimal { digits, exponent } = Decimal::read(text);
+        let Decimal { mut digits, exponent } = Decimal::read(text);
         let whole = text.find(['.', 'e']).unwrap_or(text.len());
         let Some(zeros) = digits.find(|digit| digit != '0') else { return Decimal { digits, exponent } };
-        Decimal { digits: digits.trim_matches('0').into(), exponent: exponent + whole as i32 - zeros as i32 - 1 }
+        digits.truncate(digits.trim_end_matches('0').len());
+        digits.drain(..zeros);
+        Decimal { digits, exponent: exponent + whole as i32 - zeros as i32 - 1 }
     }
 
     /// Rust rounds a tie to even, and the language rounds it up; only a next digit of 5 can hide which it is.
@@ -57,12 +59,13 @@ impl Decimal {
 
     fn scientific(&self) -> String {
         let (first, rest) = self.digits.split_at(1);
-        format!("{first}{}{rest}e{:+}", if rest.is_empty() { "" } else { "." }, self.exponent)
+        let (point, mark) = (if rest.is_empty() { "" } else { "." }, if self.exponent < 0 { "e" } else { "e+" });
+        [first, point, rest, mark, &self.exponent.to_string()].concat()
     }
 
     fn positional(&self) -> String {
         match usize::try_from(self.exponent).map(|exponent| exponent + 1) {
-            Ok(whole) if whole >= self.digits.len() => format!("{:0<whole$}", self.digits),
+            Ok(whole) if whole >= self.digits.len() => self.digits.clone() + &"0".repeat(whole - self.digits.len()),
             Ok(whole) => [&self.digits[..whole], ".", &self.digits[whole..]].concat(),
             Err(_) => format!("0.{}{}", "0".repeat(!self.exponent as usize), self.digits),
         }

@@ -192,8 +192,22 @@ fn values(cx: &mut Cx, _: Value, object: Value) -> JsResult<Array> {
     collect(cx, object, |_, _, value| value)
 }
 
+/// The entries of an object whose shape lists them all. With no getter among them, reading them runs no script.
+#[inline(always)]
+fn data_entries(cx: &mut Cx, object: Object) -> Option<Array> {
+    let names = object.enumerable_names(cx)?;
+    let (shape, names) = (object.shape_listing(cx, names)?, names.fields());
+    (0..shape.count()).try_for_each(|slot| object.data_in_slot(cx, shape, slot).map(drop))?;
+    let entry =
+        |cx: &mut Cx, slot: usize| Array::pair(cx, names[slot].get(), object.slot(cx, slot as u32).get()).into();
+    Some(Array::of_references(cx, names.len(), entry))
+}
+
 #[builtin("entries", length = 1)]
 fn entries(cx: &mut Cx, _: Value, object: Value) -> JsResult<Array> {
+    if let Some(entries) = object.as_object().and_then(|object| data_entries(cx, object)) {
+        return Ok(entries);
+    }
     collect(cx, object, |cx, key, value| {
         let key = key.to_value(cx);
         Array::pair(cx, key, value).into()

@@ -1,7 +1,8 @@
 //! Running one match of a regular expression object, and the array that describes it.
 
-use super::matcher::{Pattern, last_span};
+use super::matcher::{Matcher, Pattern, last_span};
 use super::{RegExp, RegExpData, has_first_shape, this_object, this_regexp};
+use crate::string::replacer::span;
 use propfan_macros::builtin;
 use propfan_regexp::Flags;
 use propfan_vm::{
@@ -43,7 +44,17 @@ pub(super) fn run(cx: &mut Cx, regexp: RegExp, input: JsString) -> JsResult<Opti
 #[inline(never)]
 fn match_array(cx: &mut Cx, pattern: Pattern, input: JsString, position: usize) -> Object {
     let captures = pattern.captures();
-    let array = Array::of_references(cx, captures.count(), |cx, index| captures.value(cx, input, index));
+    // SAFETY: only a match changes the spans, and making strings runs none.
+    let spans = unsafe { &*std::ptr::from_ref(cx.state::<Matcher>().last_spans()) };
+    let array = Array::of_references(
+        cx,
+        captures.count(),
+        #[inline(always)]
+        |cx, index| match span(spans, index) {
+            Some(range) => input.substring(cx, range).into(),
+            None => Value::UNDEFINED,
+        },
+    );
     let groups = pattern.groups(cx, &|_, index| array.values()[index]);
     let shape = cx.realm().special_shape(cx, SpecialShape::MatchResult, |cx| {
         let root = cx.root_shape(Intrinsic::ArrayPrototype, Kind::Array);

@@ -82,6 +82,10 @@ impl RegExpData {
     /// <https://tc39.es/ecma262/#sec-escaperegexppattern>
     pub fn source(&self, cx: &mut Cx) -> JsResult<JsString> {
         let source = self.pattern.get().source.get();
+        let may_need_escape = |unit: u16| matches!(unit, 0x2F | 0x0A | 0x0D | 0x2028 | 0x2029);
+        if !source.is_empty() && !source.chars(cx).units().any(may_need_escape) {
+            return Ok(source);
+        }
         let (mut out, mut is_escaped, mut is_in_class) = (StringBuilder::with_capacity(source.len()), false, false);
         for unit in source.chars(cx).units() {
             let char = char::from_u32(unit.into()).unwrap_or_default();

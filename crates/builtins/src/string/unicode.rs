@@ -33,9 +33,21 @@ fn find_lone_surrogate(units: &[u16]) -> Option<usize> {
 }
 
 #[inline(always)]
-fn map_characters<I: Iterator<Item = char>>(run: &[u16], out: &mut StringBuilder, map: impl Fn(char) -> I) {
-    let characters = char::decode_utf16(run.iter().copied()).flatten();
-    characters.for_each(|char| map(char).for_each(|mapped| out.push_code_point(mapped.into())));
+fn map_characters<I: Iterator<Item = char>>(
+    run: &[u16],
+    out: &mut StringBuilder,
+    ascii: fn(&u8) -> u8,
+    map: impl Fn(char) -> I,
+) {
+    for char in char::decode_utf16(run.iter().copied()).flatten() {
+        if char.is_ascii() {
+            out.push_unit(ascii(&(char as u8)).into());
+            continue;
+        }
+        for mapped in map(char) {
+            out.push_code_point(mapped.into());
+        }
+    }
 }
 
 fn lower(run: &[u16], out: &mut StringBuilder) {
@@ -43,12 +55,12 @@ fn lower(run: &[u16], out: &mut StringBuilder) {
     if run.contains(&('Σ' as u16)) {
         out.push_str(&String::from_utf16_lossy(run).to_lowercase());
     } else {
-        map_characters(run, out, char::to_lowercase);
+        map_characters(run, out, u8::to_ascii_lowercase, char::to_lowercase);
     }
 }
 
 fn upper(run: &[u16], out: &mut StringBuilder) {
-    map_characters(run, out, char::to_uppercase);
+    map_characters(run, out, u8::to_ascii_uppercase, char::to_uppercase);
 }
 
 #[inline(always)]

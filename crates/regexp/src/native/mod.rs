@@ -127,7 +127,8 @@ impl Native {
         let found = unsafe {
             std::mem::transmute::<*const u8, extern "C" fn(&mut Context) -> bool>(self.code.entry())(&mut context)
         };
-        context.stop.map_or(Ok(found), Err)
+        // Code that is stopped finds nothing.
+        if found { Ok(true) } else { context.stop.map_or(Ok(false), Err) }
     }
 
     /// Makes room for `slack` bytes after the `used` ones. Returns the stack's base, and the highest top that leaves as much.

@@ -142,6 +142,7 @@ impl Generator<'_> {
         }
         self.masm.bind(advance);
         self.add(POSITION, POSITION, 1);
+        self.burn(1);
         self.masm.bind(check);
         self.branch_on_end(reach, Cond::AboveEq, none);
         for probe in probes {
@@ -161,6 +162,7 @@ impl Generator<'_> {
         self.test_vector(probes, self.unit_at(POSITION, 0));
         self.masm.branch(W32, Cond::Ne, CHARACTER, 0, hit);
         self.add(POSITION, POSITION, lanes);
+        self.burn(1);
         self.masm.branch(W64, Cond::Le, POSITION, FIRST, again);
 
         // The last vector overlaps positions that have been passed, whose bits are shifted out.

@@ -5,6 +5,7 @@ use propfan_asm::{AluOp, Cond, Gpr, Label};
 
 use super::generator::{CHARACTER, FIRST, Generator, LENGTH, NEXT_START, POSITION, SECOND, register};
 use super::scan::Probe;
+use crate::budget::Budget;
 use crate::program::{Backreference, Reg, Run, SetId};
 use crate::text::{FIRST_ASTRAL, FIRST_LEAD, FIRST_TRAIL, LAST_CODE_POINT};
 use crate::{ast::UNBOUNDED, case::Case, lookahead::Next, regex::UNSET};
@@ -69,6 +70,9 @@ impl Generator<'_> {
             self.masm.branch(W64, Cond::AboveEq, POSITION, LENGTH, stopped);
             self.branch_on_unit(self.unit_at(POSITION, 0), members, false, stopped);
             self.add(POSITION, POSITION, 1);
+            if run.max as isize > Budget::TANK {
+                self.burn(1);
+            }
             self.masm.alu(W64, AluOp::Sub, FIRST, POSITION, SECOND);
             self.masm.branch(W32, Cond::Below, FIRST, run.max, again);
         }
@@ -97,10 +101,10 @@ impl Generator<'_> {
         self.defer(move |this| {
             let exhausted = this.masm.new_label();
             this.masm.bind(frame.handler);
-            this.burn(1);
             this.masm.load(W32, SECOND, frame.slot(0));
             this.masm.load(W32, POSITION, frame.slot(1));
             let again = this.masm.here();
+            this.burn(1);
             this.masm.branch(W64, Cond::BelowEq, POSITION, SECOND, exhausted);
             this.add(POSITION, POSITION, -1);
             this.branch_on_unit(this.unit_at(POSITION, 0), &next.to_set(), false, again);

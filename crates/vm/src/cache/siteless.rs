@@ -1,7 +1,7 @@
 //! Accesses that have no site of their own, or whose site sees many keys. They use the table of megamorphic sites.
 
 use super::named::{get_cached, get_uncached, set_named, set_uncached};
-use super::{CacheState, PropertyCache};
+use super::{CacheState, Case, PropertyCache};
 use crate::object::KeyOrigin;
 use crate::{Attributes, Cx, JsResult, Object, PropertyKey, Value};
 use propfan_bytecode::Access;
@@ -10,6 +10,13 @@ fn megamorphic_site(access: Access, key: PropertyKey) -> PropertyCache {
     let site = PropertyCache::new(access, Some(key));
     site.state.set(CacheState::Megamorphic);
     site
+}
+
+#[inline(always)]
+fn find_case(cx: &Cx, shape: u32, key: PropertyKey, access: Access) -> Option<Case> {
+    // Field by field, it stays in registers.
+    let &Case { index, watch, next, action, .. } = cx.shared_caches.find(shape, key, access)?;
+    Some(Case { shape, index, watch, next, action }).filter(Case::is_valid)
 }
 
 impl Value {
@@ -21,8 +28,8 @@ impl Value {
 
     #[inline(always)]
     fn ask_often(self, cx: &mut Cx, key: PropertyKey, access: Access) -> JsResult<Value> {
-        match cx.shared_caches.find(self.shape_id(), key, access).filter(|case| case.is_valid()) {
-            Some(&case) => case.get(cx, self, self),
+        match find_case(cx, self.shape_id(), key, access) {
+            Some(case) => case.get(cx, self, self),
             None => self.ask_and_learn(cx, key, access),
         }
     }
@@ -64,8 +71,7 @@ impl Object {
         access: Access,
         origin: KeyOrigin,
     ) -> JsResult<()> {
-        let Some(case) = cx.shared_caches.find(self.shape_id(), key, access).filter(|case| case.is_valid()).copied()
-        else {
+        let Some(case) = find_case(cx, self.shape_id(), key, access) else {
             return self.store_and_learn(cx, key, value, access, origin).map(drop);
         };
         if !case.set(cx, self, value)? && access == Access::SetStrict {

@@ -101,19 +101,34 @@ impl Array {
 
     #[inline(always)]
     fn copy_of(cx: &mut Cx, values: &[Value]) -> Array {
-        let storage = Storage::copy_of(cx, values, values.len());
-        Array::from_storage(cx, storage, values.len() as u32, classify(storage.fields()))
+        let (seen, storage) = (kinds_in(values), Storage::copy_of(cx, values, values.len()));
+        Array::filling(cx, storage, values.len(), settle_kind(seen, storage))
+    }
+
+    /// An array of all the `length` values in `storage`. A load from a cell so soon after its stores is slow, so this
+    /// makes none.
+    #[inline(always)]
+    fn filling(cx: &mut Cx, storage: Storage, length: usize, flags: u8) -> Array {
+        let tag = cx.root_shape(Intrinsic::ArrayPrototype, Kind::Array).tag(flags | cx.foreign_array_flag());
+        let (length, capacity) = (Cell::new(length as u32), Cell::new(length as u32));
+        cx.alloc(Age::Young, tag, 0, |header| ArrayCell {
+            object: ObjectCell::new(header),
+            data: storage.fields().as_ptr().into(),
+            length,
+            capacity,
+        })
     }
 
     /// An array of the `length` values that `element` gives, of which none is a hole or a number.
     #[inline(always)]
     pub fn of_references(cx: &mut Cx, length: usize, mut element: impl FnMut(&mut Cx, usize) -> Value) -> Array {
         let storage = Storage::filled(cx, length, Value::UNDEFINED);
-        for (index, slot) in storage.fields().iter().enumerate() {
+        // SAFETY: the cell was made with this many slots.
+        for (index, slot) in unsafe { storage.tail(length) }.iter().enumerate() {
             let value = element(cx, index);
             slot.set(cx, value);
         }
-        Array::from_storage(cx, storage, length as u32, ANY)
+        Array::filling(cx, storage, length, ANY)
     }
 
     /// A copy of some dense elements. Those of a packed array need no second look to know their kind.
@@ -124,7 +139,7 @@ impl Array {
             return Array::from_values(cx, values);
         }
         let storage = Storage::copy_of(cx, values, values.len());
-        Array::from_storage(cx, storage, values.len() as u32, self.flags() & KIND)
+        Array::filling(cx, storage, values.len(), self.flags() & KIND)
     }
 
     /// <https://tc39.es/ecma262/#sec-arraycreate>
@@ -164,7 +179,7 @@ impl Array {
     pub fn template(cx: &mut Cx, values: &[Value]) -> Array {
         let storage = Storage::with_age(cx, Age::Fixed, values.len(), Value::HOLE);
         storage.fields().iter().zip(values).for_each(|(slot, &value)| slot.set_unbarriered(value));
-        let tag = Tag { kind: Kind::Array, flags: classify(storage.fields()) | READ_ONLY, link: 0 };
+        let tag = Tag { kind: Kind::Array, flags: settle_kind(kinds_in(values), storage) | READ_ONLY, link: 0 };
         Array::with_tag(cx, Age::Fixed, tag, storage, values.len() as u32)
     }
 
@@ -442,13 +457,17 @@ fn store_as_doubles(fields: &[Field<Value>]) {
     }
 }
 
-/// The flags of an array with these elements, which it brings into the form that the flags promise.
+/// The flags that each of these elements would need, together.
 #[inline(always)]
-fn classify(fields: &[Field<Value>]) -> u8 {
-    let seen =
-        values_of(fields).iter().fold(0, |seen, &value| seen | if value.is_hole() { HOLEY } else { kind_of(value) });
+fn kinds_in(values: &[Value]) -> u8 {
+    values.iter().fold(0, |seen, &value| seen | if value.is_hole() { HOLEY } else { kind_of(value) })
+}
+
+/// The flags of an array whose elements are of the `seen` kinds. It brings them into the form that the flags promise.
+#[inline(always)]
+fn settle_kind(seen: u8, elements: Storage) -> u8 {
     if seen & KIND == INT32 | DOUBLE {
-        store_as_doubles(fields);
+        store_as_doubles(elements.fields());
     }
     // The widest kind has the highest bit.
     seen & HOLEY | 1 << (seen & KIND | INT32).ilog2()

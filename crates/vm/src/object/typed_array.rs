@@ -78,7 +78,7 @@ impl Gc<TypedArrayCell> {
         unsafe {
             match self.kind() {
                 Kind::Int8Array | Kind::Uint8Array => data.add(index).write_volatile(int as u8),
-                Kind::Uint8ClampedArray => data.add(index).write_volatile(double.round_ties_even() as u8),
+                Kind::Uint8ClampedArray => data.add(index).write_volatile(number::to_uint8_clamp(double)),
                 Kind::Int16Array | Kind::Uint16Array => data.cast::<u16>().add(index).write_volatile(int as u16),
                 Kind::Int32Array | Kind::Uint32Array => data.cast::<i32>().add(index).write_volatile(int),
                 Kind::Float32Array => data.cast::<f32>().add(index).write_volatile(double as f32),

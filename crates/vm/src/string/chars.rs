@@ -4,6 +4,7 @@ use super::atoms::hash_bytes;
 use super::{JsString, bytes};
 use crate::{Cx, JsResult};
 use smallvec::SmallVec;
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -120,7 +121,8 @@ impl<'a> Chars<'a> {
 
 #[inline]
 pub(super) fn fits_latin1(units: &[u16]) -> bool {
-    units.chunks(64).all(|chunk| chunk.iter().fold(0, |all, unit| all | unit) < 0x100)
+    units.first().is_none_or(|&first| first < 0x100)
+        && units.chunks(64).all(|chunk| chunk.iter().fold(0, |all, unit| all | unit) < 0x100)
 }
 
 #[inline]
@@ -185,6 +187,8 @@ pub struct StringBuilder {
     /// Once this is not empty, it holds all the text.
     wide: Vec<u16>,
     too_long: bool,
+    /// The length that was last checked.
+    checked: Cell<usize>,
 }
 
 impl StringBuilder {
@@ -273,7 +277,10 @@ impl StringBuilder {
     #[inline(always)]
     pub fn push_code_point(&mut self, code_point: u32) {
         match code_point.checked_sub(0x10000) {
-            Some(bits) => self.push(Chars::Utf16(&[0xD800 | (bits >> 10) as u16, 0xDC00 | (bits & 0x3FF) as u16])),
+            Some(bits) => {
+                self.push_unit(0xD800 | (bits >> 10) as u16);
+                self.push_unit(0xDC00 | (bits & 0x3FF) as u16);
+            }
             None => self.push_unit(code_point as u16),
         }
     }
@@ -307,12 +314,21 @@ impl StringBuilder {
     /// Throws if the text has grown too long; a loop that may run long calls this to stop early.
     #[inline]
     pub fn check(&self, cx: &mut Cx) -> JsResult<()> {
+        const STEP: usize = 1 << 20;
+        if self.too_long || self.len() >= self.checked.get() + STEP {
+            self.check_now(cx)?;
+            self.checked.set(self.len());
+        }
+        Ok(())
+    }
+
+    fn check_now(&self, cx: &mut Cx) -> JsResult<()> {
         JsString::check_length(cx, if self.too_long { usize::MAX } else { self.len() })
     }
 
     pub fn finish(mut self, cx: &mut Cx) -> JsResult<JsString> {
         const MAX_RECYCLED: usize = 64 << 10;
-        self.check(cx)?;
+        self.check_now(cx)?;
         let string = JsString::new(cx, self.chars());
         if (cx.spare_text.capacity()..=MAX_RECYCLED).contains(&self.narrow.capacity()) {
             self.narrow.clear();

@@ -138,7 +138,7 @@ impl JsString {
         Self::flat(cx, Age::Young, length, fill)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn utf16_with(cx: &mut Cx, length: usize, fill: impl FnOnce(&mut [u16])) -> JsString {
         Self::flat(cx, Age::Young, length, fill)
     }
