@@ -19,7 +19,7 @@ mod verify;
 pub use compile::*;
 pub use function::{Access, Bytecode, CacheInfo, Code, Constant, Handler, WellKnownSymbol};
 pub use instruction::{Flow, Operands};
-pub use liveness::{Liveness, RegisterSet};
+pub use liveness::{LiveTable, Liveness, RegisterSet};
 pub use opcodes::{Binary, Instruction, Opcode, op};
 pub use operand::*;
 pub use positions::{Position, Positions};

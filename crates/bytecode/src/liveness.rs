@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::{Bytecode, Instruction, Label, Place, Reg, Role, Src};
+use crate::{Bytecode, Flow, Instruction, Label, Place, Reg, Role, Src};
 
 /// A set of registers, as bits numbered by [`Reg::dense`].
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
@@ -17,11 +17,13 @@ pub struct RegisterSet(
 );
 
 impl RegisterSet {
+    #[inline]
     pub fn contains(&self, reg: Reg) -> bool {
         self.0.get(reg.dense() / 64).is_some_and(|word| word >> (reg.dense() % 64) & 1 != 0)
     }
 
     /// In the order of [`Reg::dense`].
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Reg> {
         self.0.iter().enumerate().flat_map(|(index, &word)| {
             std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)))
@@ -37,7 +39,7 @@ impl RegisterSet {
         }
     }
 
-    fn remove(&mut self, reg: Reg) {
+    pub fn remove(&mut self, reg: Reg) {
         if let Some(word) = self.0.get_mut(reg.dense() / 64) {
             *word &= !(1 << (reg.dense() % 64));
             while self.0.last() == Some(&0) {
@@ -46,7 +48,7 @@ impl RegisterSet {
         }
     }
 
-    fn union(&mut self, other: &RegisterSet) {
+    pub fn union(&mut self, other: &RegisterSet) {
         self.grow(other.0.len());
         self.0.iter_mut().zip(&other.0).for_each(|(word, more)| *word |= more);
     }
@@ -68,6 +70,20 @@ struct Block {
     live_in: Arc<RegisterSet>,
 }
 
+pub struct LiveTable {
+    /// By offset.
+    indices: Box<[u32]>,
+    sets: Vec<RegisterSet>,
+}
+
+impl LiveTable {
+    /// See [`Liveness::live_in`].
+    #[inline]
+    pub fn live_in(&self, Label(offset): Label) -> &RegisterSet {
+        &self.sets[self.indices[offset as usize] as usize]
+    }
+}
+
 pub struct Liveness<'b> {
     bytecode: &'b Bytecode,
     blocks: Vec<Block>,
@@ -85,7 +101,25 @@ impl<'b> Liveness<'b> {
     pub fn live_in(&self, offset: Label) -> RegisterSet {
         let index = self.block_index(offset);
         let block = &self.blocks[index];
-        if block.start == offset { RegisterSet::clone(&block.live_in) } else { self.walk_back(index, offset) }
+        if block.start == offset {
+            RegisterSet::clone(&block.live_in)
+        } else {
+            self.walk_back(index, offset, |_, _| {})
+        }
+    }
+
+    /// The answer for every instruction, for a user that asks about most of them.
+    pub fn tabulate(&self) -> LiveTable {
+        let mut table = LiveTable { indices: vec![0; self.bytecode.words() as usize].into(), sets: Vec::new() };
+        for (index, block) in self.blocks.iter().enumerate() {
+            self.walk_back(index, block.start, |offset, live| {
+                if table.sets.last() != Some(live) {
+                    table.sets.push(live.clone());
+                }
+                table.indices[offset.0 as usize] = table.sets.len() as u32 - 1;
+            });
+        }
+        table
     }
 
     /// One pass backwards, which is all that code without loops needs.
@@ -102,7 +136,7 @@ impl<'b> Liveness<'b> {
     }
 
     fn update(&mut self, index: usize) -> bool {
-        let live = self.walk_back(index, self.blocks[index].start);
+        let live = self.walk_back(index, self.blocks[index].start, |_, _| {});
         let changed = live != *self.blocks[index].live_in;
         if changed {
             let next = self.blocks.get(index + 1).map(|next| &next.live_in).filter(|next| ***next == live);
@@ -120,7 +154,7 @@ impl<'b> Liveness<'b> {
     }
 
     /// Goes from the end of a block back to the instruction at `offset`.
-    fn walk_back(&self, index: usize, mut offset: Label) -> RegisterSet {
+    fn walk_back(&self, index: usize, mut offset: Label, mut visit: impl FnMut(Label, &RegisterSet)) -> RegisterSet {
         let next = self.blocks.get(index + 1);
         let end = next.map_or(Label(self.bytecode.words()), |next| next.start);
         let mut instructions = SmallVec::<[Instruction; MAX_BLOCK_LENGTH]>::new();
@@ -133,6 +167,8 @@ impl<'b> Liveness<'b> {
         let mut live = next.map(|next| RegisterSet::clone(&next.live_in)).unwrap_or_default();
         for instruction in instructions.iter_mut().rev() {
             self.step_back(instruction, handler, &mut live);
+            offset.0 -= instruction.opcode().words() as u32;
+            visit(offset, &live);
         }
         live
     }
@@ -142,7 +178,9 @@ impl<'b> Liveness<'b> {
         if !flow.falls_through() {
             live.0.clear();
         }
-        self.bytecode.for_each_target(*instruction, |target| live.union(self.live_at_block(target)));
+        if flow != Flow::Next && flow != Flow::Throws {
+            self.bytecode.for_each_target(*instruction, |target| live.union(self.live_at_block(target)));
+        }
         self.bytecode.for_each_output(*instruction, |reg| live.remove(reg));
         if let (true, Some(handler)) = (flow.can_throw(), handler) {
             live.union(handler);

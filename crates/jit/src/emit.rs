@@ -11,6 +11,9 @@ use propfan_vm::element_flags::{ANY, INT32, READ_ONLY};
 use propfan_vm::{Cx, Frame, Kind, Value, WatchCell, ops};
 use std::mem::offset_of;
 
+/// What a call that preserves registers pushes.
+const PRESERVING_BYTES: i32 = 32;
+
 type Deferred = Box<dyn FnOnce(&mut Emitter)>;
 
 /// Where in the shared table one key's cases are.
@@ -47,6 +50,15 @@ impl std::ops::Deref for Emitter {
 impl std::ops::DerefMut for Emitter {
     fn deref_mut(&mut self) -> &mut Masm {
         &mut self.masm
+    }
+}
+
+/// The bump pointer for a cell with this header, and the function that reserves one when that is at its limit.
+fn space_of(header: u64) -> (Mem, u64) {
+    if (header >> (8 * FLAGS)) as u8 & Header::YOUNG != 0 {
+        (NURSERY_TOP, function!(Cx::reserve_young))
+    } else {
+        (PRETENURED_TOP, function!(Cx::reserve_pretenured))
     }
 }
 
@@ -237,23 +249,52 @@ impl Emitter {
 
     pub fn unbox_number(&mut self, dst: Fpr, src: Gpr, temp: Gpr, not_number: Label) {
         let done = self.new_label();
-        let int = self.defer(move |e| {
+        let other = self.defer(move |e| {
+            e.branch_int32(src, false, not_number);
             e.int_to_f64(W32, dst, src);
             e.jump(done);
         });
-        self.branch_int32(src, true, int);
-        self.branch_test(W64, true, src, TAG, not_number);
         self.unbox_double(dst, src, temp);
+        self.branch(W64, Cond::AboveEq, temp, FIRST_NOT_DOUBLE, other);
         self.bind(done);
     }
 
     /// Calls a helper that runs no script, with the context and up to three registers or immediates.
     pub fn preserving_call(&mut self, helper: u64, arguments: &[Operand], result: Option<Gpr>) {
+        self.start_preserving_call(helper, arguments);
+        result.into_iter().for_each(|result| self.load(W64, result, Mem::at(abi::SP, 0)));
+        self.alu(W64, AluOp::Add, abi::SP, abi::SP, PRESERVING_BYTES);
+    }
+
+    fn start_preserving_call(&mut self, helper: u64, arguments: &[Operand]) {
         self.push(helper);
         (0..3).rev().for_each(|index| self.push(arguments.get(index).copied().unwrap_or(Operand::Imm(0))));
         self.masm.call(self.stubs.preserving_call);
-        result.into_iter().for_each(|result| self.load(W64, result, Mem::at(abi::SP, 0)));
-        self.alu(W64, AluOp::Add, abi::SP, abi::SP, 32);
+    }
+
+    /// The same with no arguments, for a helper that may throw. `threw` returns the result register.
+    pub fn preserving_call_or_throw(&mut self, helper: u64, threw: Label) {
+        let failed = self.defer(move |e| {
+            e.alu(W64, AluOp::Add, abi::SP, abi::SP, PRESERVING_BYTES);
+            e.mov(W64, abi::RETURN, 0);
+            e.jump(threw);
+        });
+        self.start_preserving_call(helper, &[]);
+        self.branch(W64, Cond::Eq, Mem::at(abi::SP, 0), 0, failed);
+        self.alu(W64, AluOp::Add, abi::SP, abi::SP, PRESERVING_BYTES);
+    }
+
+    /// Converts a value that is no int32 with one of the stubs that do so, and jumps on.
+    pub fn convert_by_stub(&mut self, stub: u64, value: Gpr, int: Gpr, done: Label, failure: Label) {
+        let failed = self.new_label();
+        self.push(value);
+        self.masm.call(stub);
+        self.branch(W32, Cond::Ne, Mem::at(abi::SP, 4), 0, failed);
+        self.pop(int);
+        self.jump(done);
+        self.bind(failed);
+        self.alu(W64, AluOp::Add, abi::SP, abi::SP, 8);
+        self.jump(failure);
     }
 
     /// Calls a helper with the context, once the other arguments are in place.
@@ -348,11 +389,7 @@ impl Emitter {
 
     /// Reserves a cell, young or old as its header says, and writes the header. `site` is an address, or zero.
     pub fn allocate(&mut self, dst: Gpr, temp: Gpr, header: u64, words: usize, site: u64) {
-        let (top, reserve) = if (header >> (8 * FLAGS)) as u8 & Header::YOUNG != 0 {
-            (NURSERY_TOP, function!(Cx::reserve_young))
-        } else {
-            (PRETENURED_TOP, function!(Cx::reserve_pretenured))
-        };
+        let (top, reserve) = space_of(header);
         let reserved = self.new_label();
         let slow = self.defer(move |e| {
             e.preserving_call(reserve, &[(words as u64).into(), site.into()], Some(dst));
@@ -363,6 +400,13 @@ impl Emitter {
         self.branch(W64, Cond::Above, temp, top.offset(8), slow);
         self.store(W64, top, temp);
         self.bind(reserved);
+        self.store(W64, Mem::at(dst, 0), header);
+    }
+
+    /// Starts a cell in room that has been reserved, `words` before its end.
+    pub fn allocate_reserved(&mut self, dst: Gpr, header: u64, words: usize) {
+        self.load(W64, dst, space_of(header).0);
+        self.alu(W64, AluOp::Sub, dst, dst, words as i32 * 8);
         self.store(W64, Mem::at(dst, 0), header);
     }
 

@@ -27,6 +27,7 @@ pub const CURRENT_FRAME: Mem = in_cx(offset_of!(Cx, frame));
 pub const STACK_LIMIT: Mem = in_cx(offset_of!(Cx, stack_limit));
 pub const NATIVE_LIMIT: Mem = in_cx(offset_of!(Cx, native_limit));
 pub const NOT_CELL_MASK: Mem = in_cx(offset_of!(Cx, not_cell_mask));
+pub const FIRST_NOT_DOUBLE: Mem = in_cx(offset_of!(Cx, first_not_double));
 /// Each of these has its limit in the next word.
 pub const NURSERY_TOP: Mem = in_cx(offset_of!(Cx, heap) + Heap::NURSERY_OFFSET);
 pub const PRETENURED_TOP: Mem = in_cx(offset_of!(Cx, heap) + Heap::PRETENURED_OFFSET);

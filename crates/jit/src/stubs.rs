@@ -1,7 +1,7 @@
 //! The machine code that all of a runtime's functions share.
 
 use crate::layout::*;
-use propfan_asm::{AluOp, Code, CodeSpace, Fpr, Gpr, Masm, Mem, Width::W64, abi};
+use propfan_asm::{AluOp, Code, CodeSpace, Cond, Fpr, Gpr, Label, Masm, Mem, Operand, Width::*, abi};
 use propfan_vm::Value;
 use propfan_vm::tiering::Trampoline;
 
@@ -13,6 +13,10 @@ pub struct Stubs {
     pub preserving_call: u64,
     /// Calls the deoptimizer with a [`Snapshot`]; the exit's number, then the code's id, are pushed.
     pub deoptimize: u64,
+    /// Each replaces the pushed value, which is no int32, with an int32; or leaves something in its upper half. They
+    /// preserve every register.
+    pub exact_int32: u64,
+    pub truncate: u64,
 }
 
 /// The machine's state at an exit, as it lies on the stack. The spill slots follow.
@@ -44,6 +48,57 @@ fn transfer_registers(masm: &mut Masm, gprs: &[Gpr], is_saving: bool) {
         let slot = stack((Gpr::COUNT + fpr.index()) * 8);
         if is_saving { masm.store_f64(slot, fpr) } else { masm.load_f64(fpr, slot) }
     }
+}
+
+fn conversion(masm: &mut Masm, is_truncating: bool, preserving_call: Label) -> Label {
+    let (start, value, temp, double) = (masm.here(), abi::ARGS[0], abi::ARGS[1], abi::FLOAT_ARGS[0]);
+    let [not_double, huge, converted, failed, done] = std::array::from_fn(|_| masm.new_label());
+    let pushed = stack(40);
+    masm.alu(W64, AluOp::Sub, abi::SP, abi::SP, 32);
+    masm.store(W64, stack(0), value);
+    masm.store(W64, stack(8), temp);
+    masm.store_f64(stack(16), double);
+    masm.load(W64, value, pushed);
+    masm.branch_test(W64, true, value, TAG, not_double);
+    masm.alu(W64, AluOp::Add, value, value, TAG);
+    masm.bits_to_f64(double, value);
+    if is_truncating {
+        masm.truncate_f64_checked(W64, temp, double, huge);
+    } else {
+        // A whole double has the same bits after the round trip; negative zero and all others do not.
+        masm.truncate_f64(W32, temp, double);
+        masm.int_to_f64(W32, double, temp);
+        masm.store_f64(pushed, double);
+        masm.branch(W64, Cond::Ne, value, pushed, failed);
+    }
+    masm.bind(converted);
+    masm.zero_extend(W32, temp, temp);
+    masm.bind(done);
+    masm.store(W64, pushed, temp);
+    masm.load(W64, value, stack(0));
+    masm.load(W64, temp, stack(8));
+    masm.load_f64(double, stack(16));
+    masm.alu(W64, AluOp::Add, abi::SP, abi::SP, 32);
+    masm.ret();
+
+    masm.bind(huge);
+    [function!(crate::helpers::truncate).into(), 0.into(), 0.into(), Operand::from(value)]
+        .into_iter()
+        .for_each(|word| masm.push(word));
+    masm.call_label(preserving_call);
+    masm.load(W64, temp, stack(0));
+    masm.alu(W64, AluOp::Add, abi::SP, abi::SP, 32);
+    masm.jump(converted);
+
+    masm.bind(not_double);
+    if is_truncating {
+        masm.alu(W32, AluOp::And, temp, value, 1);
+        masm.branch_test(W64, false, value, NOT_CELL_MASK, done);
+    }
+    masm.bind(failed);
+    masm.mov(W64, temp, TAG);
+    masm.jump(done);
+    start
 }
 
 pub fn generate(space: &CodeSpace) -> Option<(Code, Stubs)> {
@@ -82,11 +137,13 @@ pub fn generate(space: &CodeSpace) -> Option<(Code, Stubs)> {
     masm.alu(W64, AluOp::Add, abi::SP, abi::SP, SAVED_BYTES);
     masm.ret();
 
+    let [exact_int32, truncate] = [false, true].map(|is_truncating| conversion(masm, is_truncating, preserving_call));
+
     let assembly = std::mem::replace(masm, Masm::new()).finish();
     let code = space.install(assembly.bytes()).ok()?;
-    let [preserving_call, deoptimize] =
-        [preserving_call, deoptimize].map(|label| code.address_at(assembly.offset(label)) as u64);
+    let [preserving_call, deoptimize, exact_int32, truncate] = [preserving_call, deoptimize, exact_int32, truncate]
+        .map(|label| code.address_at(assembly.offset(label)) as u64);
     // SAFETY: the first stub has this signature, and the compiler keeps it for as long as the runtime lives.
     let trampoline = unsafe { std::mem::transmute::<*const u8, Trampoline>(code.entry()) };
-    Some((code, Stubs { trampoline, preserving_call, deoptimize }))
+    Some((code, Stubs { trampoline, preserving_call, deoptimize, exact_int32, truncate }))
 }

@@ -84,6 +84,8 @@ pub struct Cx {
     pub native_limit: usize,
     /// [`Value::NOT_CELL_MASK`], as an operand for machine code.
     pub not_cell_mask: u64,
+    /// Unboxed as if it were a double, any other value has at least these bits.
+    pub first_not_double: u64,
     pub heap: Heap,
     /// Calls an entry, which may be machine code.
     pub(crate) trampoline: extern "C" fn(&mut Cx, Frame, Entry) -> JsResult<Value>,
@@ -139,6 +141,7 @@ impl Cx {
             stack_limit: (stack.range().start + STACK_MARGIN).into(),
             native_limit: 0,
             not_cell_mask: Value::NOT_CELL_MASK,
+            first_not_double: Value::NUMBER_TAG.wrapping_add(Value::NUMBER_TAG),
             heap: Heap::new(&KINDS, propfan_heap::Options { limit: options.memory_limit, stress: options.gc_stress })?,
             trampoline: call_directly,
             first_realm: Root::default(),

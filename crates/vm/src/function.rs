@@ -29,6 +29,8 @@ pub struct FunctionCodeCell {
     pub entry: Cell<Entry>,
     /// The work left before the function is considered for a higher tier.
     pub budget: Cell<i32>,
+    /// How often the lower tiers have entered it.
+    pub calls: Cell<u32>,
     /// The frame's locals; zero before the first call.
     pub locals: Cell<u32>,
     pub template: Arc<FunctionTemplate>,
@@ -92,6 +94,7 @@ impl FunctionCode {
             header,
             entry: Cell::new(crate::interpreter::ENTRY),
             budget: 0.into(),
+            calls: 0.into(),
             locals: 0.into(),
             template,
             realm,

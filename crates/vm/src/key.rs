@@ -112,7 +112,7 @@ impl PropertyKey {
 
     /// A hash whose high bits are the good ones.
     #[inline(always)]
-    pub(crate) fn spread(self) -> u64 {
+    pub fn spread(self) -> u64 {
         self.bits().wrapping_mul(0x9E37_79B9_7F4A_7C15)
     }
 }

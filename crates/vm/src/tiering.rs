@@ -10,7 +10,7 @@ use crate::{
     AllocationSite, Cx, Entry, Event, Field, Frame, FunctionCode, Gc, JsResult, Record, Spot, Trace, Value, Watch,
 };
 use propfan_asm::{Code, CodeSpace};
-use propfan_bytecode::Label;
+use propfan_bytecode::{Bytecode, Label, LiveTable, Liveness};
 use propfan_heap::{Survivors, Tracer};
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -113,6 +113,7 @@ pub struct Promotion {
     pub failures: RefCell<Vec<Label>>,
     /// The allocations that optimized code has made here, by instruction.
     sites: RefCell<Vec<(Label, AllocationSite)>>,
+    liveness: OnceCell<LiveTable>,
     unreached_exits: Cell<u8>,
     compilations: Cell<u8>,
     /// The times that the budget has run out since the last decision.
@@ -141,6 +142,11 @@ impl Promotion {
             index
         });
         self.sites.borrow()[index].1
+    }
+
+    /// `bytecode` is this function's.
+    pub fn liveness(&self, bytecode: &Bytecode) -> &LiveTable {
+        self.liveness.get_or_init(|| Liveness::new(bytecode).tabulate())
     }
 
     pub fn may_skip_unreached(&self) -> bool {

@@ -43,6 +43,7 @@ impl Window {
             None => Some(room),
         };
         let fast_length = length.filter(|_| buffer.is_shared() || !buffer.is_resizable()).unwrap_or(0) >> shift;
+        let fast_length = if i32::try_from(fast_length).is_ok() { fast_length } else { 0 };
         let view = View { buffer: buffer.object().into(), data: all.part(offset, 0).address(), fast_length };
         Ok(Window { view, offset, length, shift })
     }

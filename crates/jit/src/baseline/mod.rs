@@ -16,7 +16,7 @@ use propfan_bytecode::{
 };
 use propfan_vm::feedback::{Body, CallSite, Hint};
 use propfan_vm::tiering::BaselineCode;
-use propfan_vm::{FunctionCode, Kind, Value, cache, interpreter, ops, runtime};
+use propfan_vm::{FunctionCode, FunctionCodeCell, Kind, Value, cache, interpreter, ops, runtime};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::mem::offset_of;
@@ -109,7 +109,10 @@ impl Baseline<'_> {
             call.emit(e);
             e.jump(done);
         });
-        self.spend(FunctionCode::call_cost(bytecode.words()), spent);
+        self.e.mov(W64, TEMP, self.code.address());
+        self.e.alu_mem(W32, AluOp::Add, Mem::at(TEMP, offset_of!(FunctionCodeCell, calls) as i32), 1);
+        let budget = Mem::at(TEMP, offset_of!(FunctionCodeCell, budget) as i32);
+        self.e.sub_branch_negative(W32, budget, FunctionCode::call_cost(bytecode.words()), spent);
         self.e.bind(done);
     }
 

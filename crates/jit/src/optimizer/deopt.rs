@@ -1,30 +1,54 @@
 //! Leaving optimized code: the side tables that say where each value is, and the interpreter frames made from them.
 
-use super::ir::{Condition, Op, Repr, Resume, State};
-use super::numbering::boxed_bits;
+use super::ir::{Checkpoints, Condition, Id, Node, Op, Repr, Resume, ShapeSet, Span, State, StateId, Unmade};
+use super::ir::{boxed_bits, compute_float, exact_op};
+use super::registers::{At, Register};
 use crate::stubs::Snapshot;
-use propfan_asm::Code;
+use propfan_asm::{Code, FloatOp};
 use propfan_bytecode::{Instruction, Label, Predicate, Reg};
 use propfan_vm::tiering::{Artifact, CodeId, InlinedPosition};
-use propfan_vm::{Cx, Entry, Event, Frame, FunctionCode, JsResult, Kind, Spot, Throw, Value, Variant, interpreter};
+use propfan_vm::{
+    Cx, Entry, Event, Frame, FunctionCode, JsResult, Kind, List, Spot, Throw, Value, Variant, interpreter,
+};
 use std::any::Any;
 use std::cell::OnceCell;
 
+/// How to find a value that is in no dirty register.
 #[derive(Clone, Copy)]
-pub enum Place {
-    Gpr(u8),
-    Fpr(u8),
+pub enum Source {
     Spill(u32),
-    /// An index into the table's constants.
-    Constant(u32),
-    /// The frame has the value already.
-    Unchanged,
+    Frame(Reg),
+    Constant(u64),
+    /// The code does not compute these.
+    Same(Id),
+    Unsigned(Id),
+    Arithmetic(FloatOp, Id, Id),
+    Nowhere,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
+pub struct Home(Source, Repr);
+
+impl Home {
+    pub fn of(node: &Node, home: Option<At>) -> Home {
+        let source = match (home, node.op) {
+            (Some(At::Spill(index)), _) => Source::Spill(index),
+            (Some(At::Frame(reg)), _) => Source::Frame(reg),
+            (Some(At::Immediate(bits)), _) => Source::Constant(bits),
+            (_, Op::Box | Op::ToFloat64) => Source::Same(node.inputs[0]),
+            (_, Op::Uint32ToFloat64) => Source::Unsigned(node.inputs[0]),
+            (_, Op::Float(op)) => Source::Arithmetic(op, node.inputs[0], node.inputs[1]),
+            (_, Op::CheckedInt(op)) => Source::Arithmetic(exact_op(op), node.inputs[0], node.inputs[1]),
+            _ => Source::Nowhere,
+        };
+        Home(source, node.repr)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
 pub enum Cause {
-    /// This operation's guess about the value at the start of the exit's places was wrong.
-    Guess(Op),
+    /// This operation's guess about this value was wrong.
+    Guess(Op, At, Repr),
     Unreached,
     /// A call has returned or thrown.
     Call,
@@ -32,27 +56,19 @@ pub enum Cause {
 
 pub struct ExitRecord {
     pub cause: Cause,
-    pub state: u32,
-    /// Where its places start: the operation's first input, then the values of each frame from the innermost.
-    pub places: u32,
+    pub state: StateId,
+    pub dirty: Span,
 }
 
 #[derive(Default)]
 pub struct Tables {
-    pub states: Vec<State>,
+    pub checkpoints: Checkpoints,
+    pub shape_sets: Vec<ShapeSet>,
     pub exits: Vec<ExitRecord>,
-    pub places: Vec<(Place, Repr)>,
-    pub constants: Vec<u64>,
+    pub homes: Vec<Home>,
+    pub dirty: Vec<(Register, Id)>,
     /// The state of each call.
-    pub sites: Vec<u32>,
-}
-
-impl Tables {
-    fn frames(&self, state: u32) -> impl Iterator<Item = &State> {
-        std::iter::successors(Some(&self.states[state as usize]), |state| {
-            state.parent.map(|parent| &self.states[parent.0 as usize])
-        })
-    }
+    pub sites: Vec<StateId>,
 }
 
 fn code_of(state: &State) -> FunctionCode {
@@ -88,21 +104,94 @@ impl Artifact for Compiled {
             is_construct: state.is_construct,
         };
         self.positions[site as usize]
-            .get_or_init(|| self.tables.frames(self.tables.sites[site as usize]).map(position).collect())
+            .get_or_init(|| self.tables.checkpoints.frames(self.tables.sites[site as usize]).map(position).collect())
     }
 }
 
-fn read(snapshot: *const Snapshot, tables: &Tables, (place, repr): (Place, Repr)) -> Option<Value> {
-    // SAFETY: the stub has saved every register, the spill slots follow, and the table says that the place holds a value.
-    unsafe {
-        let bits = match place {
-            Place::Gpr(index) => (*snapshot).gprs[usize::from(index)],
-            Place::Fpr(index) => (*snapshot).fprs[usize::from(index)],
-            Place::Spill(index) => snapshot.add(1).cast::<u64>().add(index as usize).read(),
-            Place::Constant(index) => tables.constants[index as usize],
-            Place::Unchanged => return None,
+/// The machine's state at one exit. The snapshot is on the stack, so nothing that it names moves.
+struct Reader<'a> {
+    snapshot: *const Snapshot,
+    frame: Frame,
+    tables: &'a Tables,
+    dirty: &'a [(Register, Id)],
+    unmade: &'a [Unmade],
+    /// The cells of `unmade`, once they have been made.
+    made: List,
+}
+
+impl Reader<'_> {
+    fn at(&self, at: At, repr: Repr) -> u64 {
+        // SAFETY: the stub has saved every register, the spill slots follow, and the frame has not been written yet.
+        let bits = unsafe {
+            match at {
+                At::Gpr(gpr) => (*self.snapshot).gprs[gpr.index()],
+                At::Fpr(fpr) => (*self.snapshot).fprs[fpr.index()],
+                At::Spill(index) => self.snapshot.add(1).cast::<u64>().add(index as usize).read(),
+                At::Frame(reg) => self.frame.register(reg).cast::<u64>().read(),
+                At::Immediate(bits) => bits,
+            }
         };
-        Some(boxed_bits(bits, repr)).filter(|&bits| bits != 0).map(|bits| Value::from_bits(bits))
+        boxed_bits(bits, repr)
+    }
+
+    /// The bits of a value, boxed, or of a raw word.
+    fn bits(&self, id: Id) -> u64 {
+        if let Some(index) = self.unmade.iter().position(|cell| cell.id == id) {
+            let Unmade { header, words, .. } = self.unmade[index];
+            return if header == 0 {
+                self.bits(words.of(&self.tables.checkpoints.values)[0]) + 8
+            } else {
+                self.made.at(index).bits()
+            };
+        }
+        let Home(source, repr) = self.tables.homes[id.index()];
+        let number = |id| self.value(id).and_then(Value::as_number).unwrap_or(f64::NAN);
+        match (self.dirty.iter().find(|&&(_, value)| value == id), source) {
+            (Some(&(register, _)), _) => self.at(register.at(), repr),
+            (_, Source::Spill(index)) => self.at(At::Spill(index), repr),
+            (_, Source::Frame(reg)) => self.at(At::Frame(reg), repr),
+            (_, Source::Constant(bits)) => boxed_bits(bits, repr),
+            (_, Source::Same(input)) => self.bits(input),
+            (_, Source::Unsigned(input)) => Value::from((number(input) as i32).cast_unsigned()).bits(),
+            (_, Source::Arithmetic(op, left, right)) => {
+                Value::from(compute_float(op, number(left), number(right))).bits()
+            }
+            (_, Source::Nowhere) => unreachable!("a checkpoint keeps its values"),
+        }
+    }
+
+    fn value(&self, id: Id) -> Option<Value> {
+        // SAFETY: a checkpoint's values are values, or zero for a call that threw.
+        Some(self.bits(id)).filter(|&bits| bits != 0).map(|bits| unsafe { Value::from_bits(bits) })
+    }
+
+    /// Makes the cells that escape analysis left out: first empty, since they may hold each other.
+    fn make_cells(&self, cx: &mut Cx) {
+        let words_of = |cell: &Unmade| cell.words.of(&self.tables.checkpoints.values);
+        let is_array = |cell: &Unmade| (cell.header >> 56) as u8 == Kind::Array as u8;
+        self.unmade.iter().for_each(|_| self.made.push(cx, Value::UNDEFINED));
+        let cells = || self.unmade.iter().enumerate().filter(|(_, cell)| cell.header != 0);
+        for (index, cell) in cells().filter(|(_, cell)| !is_array(cell)) {
+            // SAFETY: the code keeps the header's shape alive, and every word of these kinds is a slot.
+            let empty = unsafe { cx.cell_with_header(cell.header, words_of(cell).len(), |_| 0) };
+            self.made.fields()[index].set(cx, empty);
+        }
+        for (index, cell) in cells().filter(|(_, cell)| is_array(cell)) {
+            // SAFETY: these are the words that the code would have stored, read once there is room for them.
+            let array = unsafe {
+                cx.cell_with_header(cell.header, words_of(cell).len(), |word| self.bits(words_of(cell)[word]))
+            };
+            self.made.fields()[index].set(cx, array);
+        }
+        for (index, cell) in cells().filter(|(_, cell)| !is_array(cell)) {
+            for (word, &value) in words_of(cell).iter().enumerate() {
+                // SAFETY: the cell has this many slots after its header.
+                cx.heap.store(
+                    unsafe { &*(self.made.at(index).bits() as *const propfan_heap::Slot).add(word + 1) },
+                    self.bits(value),
+                );
+            }
+        }
     }
 }
 
@@ -121,52 +210,64 @@ pub extern "C" fn deoptimize(cx: &mut Cx, frame: Frame, snapshot: *const Snapsho
     let artifact: &dyn Any = &**job.artifact.get().expect("running code is installed");
     let tables = &artifact.downcast_ref::<Compiled>().expect("this compiler made it").tables;
     let exit = &tables.exits[exit as usize];
-    let mut places = &tables.places[exit.places as usize + 1..];
-    let split = |state: &State| places.split_off(..state.values.len()).unwrap_or_default();
-    let states: Vec<_> = tables.frames(exit.state).collect();
-    let values: Vec<_> = states.iter().copied().map(split).collect();
+    cx.frame = Some(frame);
+    let (checkpoints, made) = (&tables.checkpoints, List::new(cx));
+    let states: Vec<_> = checkpoints.frames(exit.state).collect();
+    let (dirty, unmade) = (exit.dirty.of(&tables.dirty), states[0].unmade.of(&checkpoints.unmade));
+    let reader = Reader { snapshot, frame, tables, dirty, unmade, made };
+    reader.make_cells(cx);
 
-    // Nothing allocates until the frames are whole. The snapshot keeps all their values in place until this returns.
-    let (mut frames, mut constructed) = (Vec::<Rebuilt>::new(), Vec::new());
-    for (state, places) in states.iter().zip(&values).rev() {
-        let value = |index: usize| places.get(index).and_then(|&place| read(snapshot, tables, place));
+    // Nothing allocates from here until the frames are whole.
+    let read_all =
+        |state: &&State| state.values.of(&checkpoints.values).iter().map(|&id| reader.value(id)).collect::<Vec<_>>();
+    let values: Vec<_> = states.iter().map(read_all).collect();
+    let explanation = match exit.cause {
+        Cause::Guess(op, at, repr) if cx.options.traces.deopt => {
+            // SAFETY: the subject of a guess is a value, or a pointer that may be zero.
+            let subject =
+                Some(reader.at(at, repr)).filter(|&bits| bits != 0).map(|bits| unsafe { Value::from_bits(bits) });
+            Some(explain(cx, tables, op, subject))
+        }
+        _ => None,
+    };
+    // The objects under construction are on the stack, where the collector sees them.
+    let (mut frames, mut constructed) = (Vec::<Rebuilt>::new(), [None; super::build::MAX_DEPTH + 1]);
+    for (state, values) in states.iter().zip(&values).rev() {
+        let (registers, value) =
+            (state.registers.of(&checkpoints.registers), |index: usize| values.get(index).copied().flatten());
         let frame = frames.last().map_or(frame, |caller| {
             let callee = value(0).and_then(Value::as_object).expect("an inlined frame starts with its callee");
             let (undefined, count) = (Value::UNDEFINED, state.argument_count as usize);
             // SAFETY: the code's stack check covered its inlined frames, and each argument is written.
             unsafe {
                 let frame = Frame::push(caller.frame.floor(), Some(caller.frame), callee, undefined, undefined, count);
-                let saved = |index: usize| {
-                    value(state.registers.len() + index).filter(|_| index < state.saved_arguments as usize)
-                };
+                let saved =
+                    |index: usize| value(registers.len() + index).filter(|_| index < state.saved_arguments as usize);
                 (0..count.max(Reg::ARGUMENT_SLOTS as usize))
                     .for_each(|index| frame.argument(index).write(saved(index).unwrap_or_default()));
                 frame
             }
         });
-        for (index, &reg) in state.registers.iter().enumerate() {
+        for (index, &reg) in registers.iter().enumerate() {
             // SAFETY: the register is one of this function's.
             value(index).into_iter().for_each(|value| unsafe { frame.register(reg).write(value) });
         }
         frame.set_site(state.offset.0);
-        constructed.push(value(state.registers.len() + state.saved_arguments as usize));
+        constructed[frames.len()] = value(registers.len() + state.saved_arguments as usize);
         frames.push(Rebuilt { frame, resume: state.resume });
     }
 
     let (code, offset) = (code_of(states[0]), states[0].offset);
     cx.frame = frames.last().map(|innermost| innermost.frame);
     match exit.cause {
-        Cause::Guess(op) => {
-            if cx.options.traces.deopt {
-                let cause = explain(cx, op, read(snapshot, tables, tables.places[exit.places as usize]));
-                cx.emit(&Event::Deoptimized { spot: Spot(code, Some(offset)), cause: &cause });
-            }
+        Cause::Guess(..) => {
+            explanation.iter().for_each(|cause| cx.emit(&Event::Deoptimized { spot: Spot(code, Some(offset)), cause }));
             code.linked().promotion.note_failed_guess(cx, offset);
         }
         Cause::Unreached | Cause::Call if job.watch.is_valid() => code.linked().promotion.note_unreached_exit(),
         Cause::Unreached | Cause::Call => {}
     }
-    if cx.options.traces.deopt && !matches!(exit.cause, Cause::Guess(_)) {
+    if cx.options.traces.deopt && explanation.is_none() {
         let cause = if job.watch.is_valid() {
             "reached code that had never run"
         } else {
@@ -180,9 +281,10 @@ pub extern "C" fn deoptimize(cx: &mut Cx, frame: Frame, snapshot: *const Snapsho
         (Cause::Call, 0) => Err(Throw),
         // SAFETY: after a call, the register holds its result.
         (Cause::Call, bits) => Ok(unsafe { Value::from_bits(bits) }),
-        (Cause::Guess(_) | Cause::Unreached, _) => Ok(Value::UNDEFINED),
+        (Cause::Guess(..) | Cause::Unreached, _) => Ok(Value::UNDEFINED),
     };
-    for (Rebuilt { frame, resume }, constructed) in frames.into_iter().zip(constructed).rev() {
+    for (index, Rebuilt { frame, resume }) in frames.into_iter().enumerate().rev() {
+        let constructed = std::hint::black_box(&constructed)[index];
         cx.frame = Some(frame);
         let next = match (outcome, resume) {
             (Err(_), _) => interpreter::handler_for(cx, frame),
@@ -212,7 +314,7 @@ fn finish_instruction(frame: Frame, mut result: Value) -> Label {
     Label(frame.site() + instruction.opcode().words() as u32)
 }
 
-fn explain(cx: &Cx, op: Op, value: Option<Value>) -> String {
+fn explain(cx: &Cx, tables: &Tables, op: Op, value: Option<Value>) -> String {
     let got = match value.filter(|value| !value.is_hole()).map(Value::variant) {
         Some(Variant::Object(object)) if !object.is_callable() => object.shape(cx).to_string(),
         Some(Variant::Number(number)) => number.to_string(),
@@ -223,7 +325,9 @@ fn explain(cx: &Cx, op: Op, value: Option<Value>) -> String {
     };
     let is_number = value.is_some_and(Value::is_number);
     let expected = match op {
-        Op::Check(Condition::HasShape(id), _) if id >= propfan_heap::FIRST_CELL_ID => {
+        Op::Check(Condition::HasShape(shapes), _)
+            if let id @ propfan_heap::FIRST_CELL_ID.. = tables.shape_sets[shapes.index as usize].ids[0] =>
+        {
             // SAFETY: optimized code keeps the shapes that it checks for alive.
             format!("shape {}", unsafe { cx.shape_by_id(id) })
         }

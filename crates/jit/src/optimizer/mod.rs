@@ -6,10 +6,14 @@
 
 mod build;
 mod codegen;
+mod control;
 mod deopt;
+mod escape;
+mod facts;
 mod ir;
 mod numbering;
 mod prune;
+mod registers;
 mod representations;
 
 pub use deopt::deoptimize;
@@ -60,7 +64,6 @@ impl Shared {
     }
 
     fn serve(&self, interrupter: &Interrupter) {
-        let mut context = regalloc2::Ctx::default();
         loop {
             let waited = self.has_work.wait_timeout_while(self.lock(), LINGER, |queues| queues.waiting.is_empty());
             let mut queues = waited.unwrap_or_else(PoisonError::into_inner).0;
@@ -69,7 +72,7 @@ impl Shared {
                 return;
             };
             drop(queues);
-            let finished = task.run(&mut context);
+            let finished = task.run();
             self.lock().finished.push_back(finished);
             interrupter.wake();
         }
@@ -77,14 +80,24 @@ impl Shared {
 }
 
 impl Task {
-    fn run(mut self, context: &mut regalloc2::Ctx) -> Finished {
+    fn run(mut self) -> Finished {
+        const PASSES: [fn(&mut Graph); 8] = [
+            control::remove_trivial_phis,
+            escape::replace_scalars,
+            control::thread_jumps,
+            representations::select,
+            numbering::number_and_hoist,
+            prune::remove_dead_code,
+            prune::fold_allocations,
+            control::spread_cold,
+        ];
         let graph = &mut self.graph;
-        prune::remove_trivial_phis(graph);
-        representations::select(graph);
-        numbering::number_and_hoist(graph);
-        prune::remove_dead_code(graph);
+        for (index, pass) in PASSES.iter().enumerate() {
+            pass(graph);
+            debug_assert_eq!(graph.verify(), Ok(()), "after pass {index}:\n{graph}");
+        }
         let listing = self.wants_listing.then(|| graph.to_string());
-        Finished { id: self.id, output: codegen::generate(graph, self.id, self.stubs, context), listing }
+        Finished { id: self.id, output: codegen::generate(graph, self.id, self.stubs), listing }
     }
 }
 
@@ -112,7 +125,7 @@ impl Worker {
             queues.waiting.push_back(task);
             self.0.has_work.notify_one();
         } else {
-            queues.finished.push_back(task.run(&mut regalloc2::Ctx::default()));
+            queues.finished.push_back(task.run());
         }
     }
 

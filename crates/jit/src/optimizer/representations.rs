@@ -3,7 +3,7 @@
 //! A phi takes the narrowest representation that covers its inputs. A loop's phi ignores a tagged value from before
 //! the loop, and guesses that it is a number like the ones that the loop makes.
 
-use super::ir::{BlockId, Graph, Id, Op, Repr};
+use super::ir::{BlockId, Graph, Id, Op, Repr, Types};
 
 fn join(left: Repr, right: Repr) -> Repr {
     match (left, right) {
@@ -17,8 +17,10 @@ fn join(left: Repr, right: Repr) -> Repr {
 fn inferred(graph: &Graph, block: BlockId, phi: Id) -> Repr {
     let inputs = &graph[phi].inputs;
     let all = |inputs: &[Id]| inputs.iter().fold(graph[phi].repr, |repr, &input| join(repr, graph[input].repr));
-    let may_guess =
-        graph[block].entry_state.is_some() && graph[inputs[0]].repr == Repr::Tagged && graph.bits(inputs[0]).is_none();
+    let may_guess = graph[block].entry_state.is_some()
+        && graph.back_edge(block).is_some()
+        && graph[inputs[0]].repr == Repr::Tagged
+        && graph.bits(inputs[0]).is_none();
     match join(all(&inputs[1..]), graph.observed.get(&inputs[0]).copied().unwrap_or(Repr::Nothing)) {
         repr if may_guess && repr != Repr::Bool => repr,
         _ => all(inputs),
@@ -40,7 +42,10 @@ pub fn select(graph: &mut Graph) {
             undecided.into_iter().for_each(|&(_, phi)| (graph[phi].repr, changed) = (Repr::Tagged, true));
         }
     }
+    graph.has_representations = true;
     for (block, phi) in phis {
+        graph[phi].types =
+            if graph[phi].repr == Repr::Tagged { graph[phi].types } else { Types::of_repr(graph[phi].repr) };
         for index in 0..graph[phi].inputs.len() {
             let (input, repr) = (graph[phi].inputs[index], graph[phi].repr);
             let op = match repr {

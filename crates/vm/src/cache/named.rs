@@ -225,6 +225,7 @@ fn case_for_set(cx: &mut Cx, object: Object, key: PropertyKey, access: Access) -
                 Access::Define => attributes.visible() == Attributes::DEFAULT,
                 _ => access != Access::DefinePrivate && attributes.has(Attributes::WRITABLE),
             };
+            shape.note_assignment(cx, slot);
             is_plain_store.then(|| Case::own_slot(shape, slot, own_watch))
         }
         Some(_) => None,

@@ -339,6 +339,20 @@ impl Cx {
         cell
     }
 
+    /// A young cell like one that machine code makes with `header`, followed by `words` that `word` gives.
+    ///
+    /// # Safety
+    /// The words are what the header's kind needs, and the caller keeps any shape that the header names alive.
+    pub unsafe fn cell_with_header(&mut self, header: u64, words: usize, word: impl Fn(usize) -> u64) -> Value {
+        let cell = self.heap.try_bump(words + 1).unwrap_or_else(|| self.reserve_slowly(Age::Young, words + 1));
+        // SAFETY: the cell has room, and the caller vouches for the contents.
+        unsafe {
+            cell.as_ptr::<u64>().write(header | u64::from(Header::YOUNG) << (8 * Header::FLAGS_OFFSET));
+            (0..words).for_each(|index| cell.as_ptr::<u64>().add(index + 1).write(word(index)));
+            Value::from_bits(cell.address())
+        }
+    }
+
     /// The barrier for fields that were written without one.
     #[inline]
     pub fn remember_written(&mut self, fields: &[Field<Value>]) {

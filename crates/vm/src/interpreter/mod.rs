@@ -24,6 +24,7 @@ fn prepare(cx: &mut Cx, frame: Frame, code: FunctionCode) -> JsResult<()> {
         (0..bytecode.cleared_locals)
             .for_each(|index| frame.register(Reg::local(index)).write_volatile(Value::UNDEFINED));
     }
+    code.calls.set(code.calls.get().wrapping_add(1));
     code.budget.set(code.budget.get() - FunctionCode::call_cost(bytecode.words()));
     if code.budget.get() < 0 {
         cx.budget_spent(frame, Tier::Interpreter, None)?;

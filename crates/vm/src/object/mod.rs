@@ -144,6 +144,9 @@ impl Object {
 
     #[inline(always)]
     pub(crate) fn set_shape(self, cx: &mut Cx, shape: Shape) {
+        if self.shape_id() != shape.id() {
+            self.shape(cx).note_departure(cx);
+        }
         cx.heap.note_id(shape.id());
         self.header.link.set(shape.id());
     }

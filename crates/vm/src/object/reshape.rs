@@ -145,6 +145,7 @@ impl Object {
     #[inline(always)]
     pub(crate) fn assign_slot(self, cx: &mut Cx, slot: u32, attributes: Attributes, value: Value) {
         let shape = self.shape(cx);
+        shape.note_assignment(cx, slot);
         if shape.is_owned() && !attributes.has(Attributes::MUTABLE) {
             let learnt = if attributes.has(Attributes::ASSIGNED) { Attributes::MUTABLE } else { Attributes::ASSIGNED };
             self.set_owned_attributes(cx, slot, attributes.without(Attributes::PRISTINE).with(learnt));

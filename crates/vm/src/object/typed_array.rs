@@ -14,7 +14,7 @@ pub struct View {
     pub buffer: Field<Object>,
     /// The first element. Until the buffer is detached, `fast_length` aligned elements are there.
     pub data: *mut u8,
-    /// Zero if the view can shrink, so that every access asks the array's internal methods.
+    /// Zero if the view can shrink or its length is no int32, so that every access asks the array's internal methods.
     pub fast_length: usize,
 }
 

@@ -4,6 +4,7 @@
 //! table, of which each sees a prefix. An **owned** shape belongs to one object and changes in place: dictionaries,
 //! prototypes, constructors and builtin objects have one. What is cached about it rests on a [`Watch`].
 
+mod stability;
 mod table;
 
 pub(crate) use table::Table;
@@ -32,6 +33,8 @@ pub(crate) const HAS_INDEX_KEYS: u8 = 8;
 /// A function whose `length`, `name` and `prototype` have not been made yet.
 pub(crate) const LAZY_FUNCTION: u8 = 16;
 pub(crate) const PROTOTYPE: u8 = 32;
+/// Some object has left this shared shape for another.
+const UNSTABLE: u8 = 64;
 
 /// The inline slots of a constructor's first instances, from which it learns how many they need.
 const TRIAL_CAPACITY: u8 = 64;
@@ -85,6 +88,11 @@ pub struct ShapeCell {
     pub(crate) properties: Gc<Record<Properties>>,
     /// The enumerable names, as strings, once something has asked for them.
     pub(crate) enumerable_names: Field<Option<Storage>>,
+    /// Valid while no object leaves the shape, and none of the `assumed` slots is assigned.
+    stability: Field<Option<Watch>>,
+    /// A bit for each slot, the last for all the rest.
+    assigned: Cell<u32>,
+    assumed: Cell<u32>,
     count: Cell<u32>,
     pub object_kind: Cell<Kind>,
     inline_capacity: Cell<u8>,
@@ -101,6 +109,7 @@ impl Trace for ShapeCell {
     fn trace(&self, tracer: &mut Tracer<'_>) {
         self.prototype.trace(tracer);
         self.enumerable_names.trace(tracer);
+        self.stability.trace(tracer);
         tracer.fixed(self.properties.address());
         self.parent.into_iter().for_each(|parent| tracer.fixed(parent.address()));
     }
@@ -136,6 +145,9 @@ impl Blueprint {
             root: self.parent.map(Shape::root),
             properties: self.properties,
             enumerable_names: Field::default(),
+            stability: Field::default(),
+            assigned: 0.into(),
+            assumed: 0.into(),
             count: self.count.into(),
             object_kind: self.kind.into(),
             inline_capacity: self.inline_capacity.into(),
@@ -282,7 +294,8 @@ impl Shape {
     }
 
     fn child(self, properties: Gc<Record<Properties>>, count: u32, flags: u8) -> Blueprint {
-        let (prototype, kind, flags) = (self.prototype.get(), self.object_kind.get(), self.header.flags.get() | flags);
+        let (prototype, kind, flags) =
+            (self.prototype.get(), self.object_kind.get(), self.header.flags.get() & !UNSTABLE | flags);
         Blueprint { prototype, parent: Some(self), properties, count, kind, inline_capacity: 0, flags }
     }
 

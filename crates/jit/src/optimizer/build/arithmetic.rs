@@ -4,7 +4,7 @@ use super::Builder;
 use crate::emit::{bitwise_op, int_condition};
 use crate::helpers;
 use crate::layout::{address, function};
-use crate::optimizer::ir::{Condition, Id, Op, Repr};
+use crate::optimizer::ir::{Condition, Id, Op, Repr, Types};
 use propfan_asm::{AluOp, CheckedOp, Cond, FloatCond, FloatOp, FloatUnaryOp};
 use propfan_bytecode::{BinaryOp, CompareOp, Predicate, UnaryOp};
 use propfan_vm::feedback::Hint;
@@ -36,7 +36,7 @@ impl Builder<'_> {
         }
         let concatenate = |b: &mut Self| {
             let inputs = [b.satisfying(left, Predicate::String, true)?, b.satisfying(right, Predicate::String, true)?];
-            b.call_helper(function!(helpers::concat), &inputs)
+            b.call_helper(function!(helpers::concat), &inputs).map(|string| b.typed(string, Types::STRING))
         };
         self.speculate(concatenate, general)
     }
@@ -215,6 +215,7 @@ impl Builder<'_> {
             self.natural_repr(id) == Repr::Bool
                 || self.known(id).is_some_and(|value| Hint::of(value) & (Hint::OBJECT | Hint::ODDBALL) != 0)
         };
+        let (left, right) = if self.known(left).is_some() { (right, left) } else { (left, right) };
         let condition =
             if is_identity(left) || is_identity(right) { Condition::Same } else { Condition::StrictlyEqual };
         (condition, vec![self.boxed(left), self.boxed(right)])

@@ -40,15 +40,7 @@ impl Builder<'_> {
 
     /// The result of a call that the usual arguments do not reach, once the site has been seen to need it.
     fn unusual(&mut self, value: Value) -> Option<Id> {
-        self.f
-            .body
-            .promotion
-            .failures
-            .borrow()
-            .contains(&self.f.offset)
-            .then_some(value)
-            .or((!self.may_guess()).then_some(value))
-            .map(|value| self.constant(value))
+        self.has_failed_here().then(|| self.constant(value))
     }
 
     pub(super) fn builtin(&mut self, id: Inline, call: &Invocation) -> Option<Id> {
@@ -56,7 +48,15 @@ impl Builder<'_> {
         let [first, second] = [0, 1].map(|index| call.arguments.get(index).copied().unwrap_or(undefined));
         let is_int32 = self.natural_repr(first) == Repr::Int32;
         match id {
-            Inline::MathCeil | Inline::MathFloor | Inline::MathRound | Inline::MathTrunc if is_int32 => Some(first),
+            Inline::MathCeil | Inline::MathFloor | Inline::MathRound | Inline::MathTrunc if is_int32 => {
+                self.int32(first)
+            }
+            Inline::MathAbs if is_int32 && !self.has_failed_here() => {
+                let (int, zero) = (self.int32(first)?, self.int(0));
+                let negated =
+                    self.emit_guessing(Op::CheckedInt(propfan_asm::CheckedOp::Sub), Repr::Int32, &[zero, int]);
+                Some(self.emit(Op::Choose(Cond::Gt), Repr::Int32, &[int, negated]))
+            }
             Inline::MathAbs => self.float_unary(FloatUnaryOp::Abs, first),
             Inline::MathCeil => self.float_unary(FloatUnaryOp::Ceil, first),
             Inline::MathFloor => self.float_unary(FloatUnaryOp::Floor, first),
@@ -118,12 +118,11 @@ impl Builder<'_> {
             || (is_first_guess && !reprs.contains(&Repr::Float64) && reprs.contains(&Repr::Int32))
         {
             let (first, second) = (self.int32(first)?, self.int32(second)?);
-            return self.select(
-                Condition::Int(if is_max { Cond::Gt } else { Cond::Lt }),
+            return Some(self.emit(
+                Op::Choose(if is_max { Cond::Gt } else { Cond::Lt }),
+                Repr::Int32,
                 &[first, second],
-                |_| Some(first),
-                |_| Some(second),
-            );
+            ));
         }
         let (first, second) = (self.float64(first)?, self.float64(second)?);
         let beats = Condition::Float(if is_max { FloatCond::Gt } else { FloatCond::Lt });

@@ -1,6 +1,6 @@
 //! Calls and constructions, and the inlining of both.
 
-use super::{Builder, Function, Inlined};
+use super::{Builder, Function, Inlined, MAX_DEPTH};
 use crate::helpers;
 use crate::layout::*;
 use crate::optimizer::ir::{Condition, Element, Id, Op, Region, Repr};
@@ -13,13 +13,15 @@ use propfan_vm::{
 };
 
 // Sizes are in words of bytecode.
-const ALWAYS_INLINED: u32 = 70;
+const ALWAYS_INLINED: u32 = 50;
 const MAX_INLINED: u32 = 600;
-const INLINING_BUDGET: u32 = 2400;
+/// For calls that run once for each run of the compiled function. Those in its loops get up to three times as much.
+const INLINING_BUDGET: f32 = 900.0;
 const SMALL_INLINING_BUDGET: u32 = 6000;
-const MAX_DEPTH: usize = 6;
-/// A call that has run less often than this is not worth the code of a function that is not small.
-const MIN_CALLS: u32 = 60;
+/// In runs of a call for each run of the compiled function.
+const MIN_FREQUENCY: f32 = 0.2;
+/// In runs of a call for each run of its own function: below this, its block is cold.
+const RARE: f32 = 0.02;
 
 #[derive(Clone)]
 pub(super) struct Invocation {
@@ -27,13 +29,13 @@ pub(super) struct Invocation {
     pub this: Id,
     pub arguments: Vec<Id>,
     new_target: Option<Id>,
-    /// How often the site has run.
-    count: u32,
+    /// How often it runs for each run of its function.
+    frequency: f32,
 }
 
 impl Invocation {
     pub fn call(callee: Id, this: Id, arguments: Vec<Id>) -> Invocation {
-        Invocation { callee, this, arguments, new_target: None, count: MIN_CALLS }
+        Invocation { callee, this, arguments, new_target: None, frequency: 1.0 }
     }
 }
 
@@ -54,6 +56,14 @@ fn needs_frame(body: &Body, count: usize) -> bool {
 }
 
 impl Builder<'_> {
+    fn frequency_of(&mut self, site: &CallSite) -> f32 {
+        let frequency = site.count.get() as f32 / self.f.code.calls.get().max(1) as f32;
+        if frequency < RARE && !self.cx.options.eager_tier_up {
+            self.mark_cold();
+        }
+        frequency
+    }
+
     /// The code of a closure, if the graph shows it.
     fn code_of(&self, callee: Id) -> Option<FunctionCode> {
         let allocated = || {
@@ -75,7 +85,7 @@ impl Builder<'_> {
 
     pub(super) fn call(&mut self, mut call: Invocation, site: &CallSite) -> Option<Id> {
         self.require_run(site.count.get() != 0)?;
-        call.count = site.count.get();
+        call.frequency = self.frequency_of(site);
         if self.known(call.callee).is_some_and(Value::is_callable) || self.code_of(call.callee).is_some() {
             return self.call_known(call);
         }
@@ -110,7 +120,7 @@ impl Builder<'_> {
     /// A call of a method that a switch on shapes has found.
     fn call_one_of(&mut self, targets: &[Value], call: &Invocation) -> Option<Id> {
         let callee = self.constant(targets[0]);
-        let first = |b: &mut Self| b.call_known(Invocation { callee, count: call.count / 2, ..call.clone() });
+        let first = |b: &mut Self| b.call_known(Invocation { callee, frequency: call.frequency / 2.0, ..call.clone() });
         if targets.len() == 1 {
             return first(self);
         }
@@ -178,19 +188,21 @@ impl Builder<'_> {
     fn should_inline(&self, code: FunctionCode, call: &Invocation) -> bool {
         let Some(bytecode) = code.body.get().map(|body| body.bytecode()) else { return false };
         let total = self.inlined_words + bytecode.words();
+        let frequency = call.frequency * self.f.frequency;
         let is_worthwhile = match bytecode.words() {
-            ..=ALWAYS_INLINED => total <= SMALL_INLINING_BUDGET,
+            ..=ALWAYS_INLINED => total <= SMALL_INLINING_BUDGET && call.frequency >= RARE,
             words => {
                 words <= MAX_INLINED
-                    && total <= INLINING_BUDGET
-                    && call.count >= MIN_CALLS
-                    && self.f.code.linked().bytecode().words() < 8000
+                    && total as f32 <= INLINING_BUDGET * frequency.clamp(1.0, 3.0)
+                    && frequency >= MIN_FREQUENCY
+                    && self.job.code.linked().bytecode().words() < 8000
             }
         };
+        // One level of recursion halves the calls.
+        let recursions = self.callers.iter().chain([&self.f.code]).filter(|&&caller| caller == code).count();
         is_worthwhile
             && self.callers.len() < MAX_DEPTH
-            && code != self.f.code
-            && !self.callers.contains(&code)
+            && recursions <= usize::from(bytecode.words() <= 2 * ALWAYS_INLINED)
             && code.realm == self.f.code.realm
             && !code.template.kind().is_coroutine()
             && self.live_handler().is_none()
@@ -213,6 +225,7 @@ impl Builder<'_> {
             (self.state_after(constructed), self.is_in_try(), constructed.is_some());
         let mut callee = Function::new(
             code,
+            call.frequency * self.f.frequency,
             Some(Inlined { caller, is_in_try, is_construct, arguments: call.arguments.clone(), returns: Vec::new() }),
         );
         let fixed = [call.callee, call.new_target.unwrap_or(undefined), call.this].into_iter().chain(call.arguments);
@@ -248,7 +261,7 @@ impl Builder<'_> {
             this: self.undefined(),
             arguments,
             new_target: Some(new_target),
-            count: site.count.get(),
+            frequency: self.frequency_of(site),
         };
         let prepared = |b: &mut Self, callee: Id, code| {
             let (inputs, state) = ([callee, new_target, b.word(address(site))], b.state_before());
@@ -317,7 +330,7 @@ impl Builder<'_> {
                 // A shape's id counts words from the start of the heap.
                 let (object, shapes) =
                     (b.emit(Op::Pin, Repr::Tagged, &[value]), b.word(b.cx.heap.address_of(0) + SHAPE_PROTOTYPE as u64));
-                let shape = b.load_int32(object, LINK, Region::Header);
+                let shape = b.load_int32(object, LINK, Region::Shape);
                 let first = b.emit(Op::LoadElement(Element::Value), Repr::Tagged, &[shapes, shape]);
                 b.select(Condition::Same, &[first, prototype], |_| Some(yes), |b| walk(b, object))
             };

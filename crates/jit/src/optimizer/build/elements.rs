@@ -3,7 +3,7 @@
 use super::Builder;
 use crate::helpers;
 use crate::layout::*;
-use crate::optimizer::ir::{Condition, Element, Id, Op, Region, Repr};
+use crate::optimizer::ir::{Condition, Element, Id, Op, Region, Repr, Types};
 use propfan_asm::{AluOp, Cond};
 use propfan_bytecode::{Access, Predicate};
 use propfan_vm::cache::{self, PropertyCache, seen};
@@ -125,12 +125,12 @@ impl Builder<'_> {
         }
         let inside = |b: &mut Self, index| {
             let element = b.dense_element(array, index);
-            let element = b.satisfying(element, Predicate::Hole, false)?;
-            if seen as u8 & KIND != DOUBLE {
-                return Some(element);
+            // A hole fails these conversions too.
+            match seen as u8 & KIND {
+                INT32 if b.may_guess() => b.int32(element),
+                kinds if kinds & (DOUBLE | ANY) == DOUBLE && b.may_guess() => b.float64(element),
+                _ => b.satisfying(element, Predicate::Hole, false),
             }
-            let doubles = b.without_flags(array, INT32 | ANY)?;
-            Some(b.emit(Op::UnboxDouble, Repr::Float64, &[element, doubles]))
         };
         self.bounded(index, length, inside, None)
     }
@@ -164,29 +164,25 @@ impl Builder<'_> {
         {
             return Some((self.word(known.view.data as u64), self.int(length)));
         }
-        let high = self.load_int32(array, VIEW_LENGTH + 4, Region::Immutable);
-        let low = self.load_int32(array, VIEW_LENGTH, Region::Immutable);
-        self.compare_int(Cond::Eq, high, 0)?;
-        Some((self.load(array, VIEW_DATA, Region::Immutable), self.not_negative(low)?))
+        Some((self.load(array, VIEW_DATA, Region::Immutable), self.load_int32(array, VIEW_LENGTH, Region::Immutable)))
     }
 
-    /// The result of `getter` on an object of this shape, if it is the `length` of a typed array.
-    pub(super) fn typed_array_length(&mut self, getter: Id, array: Id, shape: u32) -> Option<Option<Id>> {
-        self.known(getter)?
-            .as_object()?
-            .inline_id()
-            .filter(|&id| id == Inline::TypedArrayLength && shape >= propfan_heap::FIRST_CELL_ID)?;
-        // SAFETY: the id is from a cache, which keeps its shapes alive.
-        let kind =
-            Some(unsafe { self.cx.shape_by_id(shape) }.object_kind.get()).filter(|kind| kind.is_typed_array())?;
-        let length = self.of_kind(array, kind).and_then(|array| self.view(array));
+    /// The result of `getter`, if it is the `length` of typed arrays and the object is one.
+    pub(super) fn typed_array_length(&mut self, getter: Id, array: Id) -> Option<Option<Id>> {
+        self.known(getter)?.as_object()?.inline_id().filter(|&id| id == Inline::TypedArrayLength)?;
+        let typed = TYPED_KINDS.into_iter().fold(Types::NONE, |all, kind| all | Types::of_kind(kind as u8));
+        self.graph[array].types.is_within(typed).then_some(())?;
+        let length = self.view(array);
         // A view that can shrink has no fast length.
         let zero = self.int(0);
-        let ask = |b: &mut Self| b.call_known(super::calls::Invocation::call(getter, array, Vec::new()));
-        Some(
-            length
-                .and_then(|(_, length)| self.select(Condition::Int(Cond::Eq), &[length, zero], ask, |_| Some(length))),
-        )
+        let ask = |b: &mut Self| {
+            b.mark_cold();
+            b.call_known(super::calls::Invocation::call(getter, array, Vec::new()))
+        };
+        Some(length.and_then(|(_, length)| match self.has_failed_here() {
+            true => self.select(Condition::Int(Cond::Eq), &[length, zero], ask, |_| Some(length)),
+            false => self.compare_int(Cond::Ne, length, 0),
+        }))
     }
 
     /// What an access past the end of a typed array yields, if the site has made one.
@@ -254,10 +250,13 @@ impl Builder<'_> {
         let latin1 = |b: &mut Self| {
             let offset = b.emit(Op::Int(AluOp::Mul), Repr::Int32, &[unit, stride]);
             let offset = b.emit(Op::Pin, Repr::Int32, &[offset]);
-            Some(b.emit(Op::AddWord, Repr::Tagged, &[table, offset]))
+            let string = b.emit(Op::AddWord, Repr::Tagged, &[table, offset]);
+            Some(b.typed(string, Types::STRING))
         };
         self.select(Condition::Int(Cond::Below), &[unit, limit], latin1, |b| {
-            Some(b.emit(Op::CallLeaf(function!(helpers::string_from_unit), 0), Repr::Tagged, &[unit]))
+            b.mark_cold();
+            let string = b.emit(Op::CallLeaf(function!(helpers::string_from_unit), 0), Repr::Tagged, &[unit]);
+            Some(b.typed(string, Types::STRING))
         })
     }
 

@@ -1,8 +1,10 @@
 //! Control flow: blocks, merges, loops, checkpoints, guards and exceptions.
 
 use super::{Builder, Edge, OpenLoop};
-use crate::optimizer::ir::{Block, BlockId, Condition, Exit, Id, OnThrow, Op, Repr, Resume, State, StateId};
-use propfan_bytecode::{Instruction, Label, Reg};
+use crate::optimizer::ir::{
+    Block, BlockId, Condition, Exit, Id, OnThrow, Op, Repr, Resume, Span, State, StateId, Types,
+};
+use propfan_bytecode::{Instruction, Label, Reg, RegisterSet};
 
 impl Builder<'_> {
     pub(super) fn current(&self) -> BlockId {
@@ -11,16 +13,7 @@ impl Builder<'_> {
 
     fn new_block(&mut self, predecessors: &[BlockId]) -> BlockId {
         let is_cold = !predecessors.is_empty() && predecessors.iter().all(|&block| self.graph[block].is_cold);
-        let (phis, nodes, exit_inputs) = Default::default();
-        self.graph.blocks.push(Block {
-            predecessors: predecessors.into(),
-            phis,
-            nodes,
-            exit: Exit::Trap,
-            exit_inputs,
-            entry_state: None,
-            is_cold,
-        });
+        self.graph.blocks.push(Block { is_cold, ..Block::new(predecessors) });
         BlockId(self.graph.blocks.len() as u32 - 1)
     }
 
@@ -78,7 +71,15 @@ impl Builder<'_> {
     }
 
     fn choose(&mut self, inputs: &[Id]) -> Id {
-        if inputs.iter().all(|&input| input == inputs[0]) { inputs[0] } else { self.phi(inputs) }
+        if inputs.iter().all(|&input| input == inputs[0]) {
+            return inputs[0];
+        }
+        let phi = self.phi(inputs);
+        let types = inputs.iter().fold(Types::NONE, |all, &input| all | self.graph[input].types);
+        // An integer that meets a double becomes one.
+        self.graph[phi].types =
+            if types.meets(Types::NUMBER) && types != Types::INT32 { types | Types::NUMBER } else { types };
+        phi
     }
 
     /// Ends one arm of a choice within an instruction.
@@ -120,12 +121,20 @@ impl Builder<'_> {
     }
 
     fn merge(&mut self, offset: Label) {
+        if self.f.pending.first_key_value().is_none_or(|(&next, _)| next > offset) {
+            return;
+        }
         let Some(mut edges) = self.f.pending.remove(&offset).filter(|edges| !edges.is_empty()) else { return };
         edges.extend(self.block.map(|block| Edge { block, registers: self.f.registers.clone() }));
         self.start(&edges.iter().map(|edge| edge.block).collect::<Vec<_>>());
         self.f.registers.fill(None);
+        let undefined = self.undefined();
         for reg in self.f.liveness.live_in(offset).iter().filter(|&reg| reg != Reg::CALLEE).chain([Reg::CALLEE]) {
-            let undefined = self.undefined();
+            let first = edges[0].registers[reg.dense()];
+            if edges.iter().all(|edge| edge.registers[reg.dense()] == first) {
+                self.f.registers[reg.dense()] = first;
+                continue;
+            }
             let inputs: smallvec::SmallVec<[Id; 4]> =
                 edges.iter().map(|edge| edge.registers[reg.dense()].unwrap_or(undefined)).collect();
             self.f.registers[reg.dense()] = Some(self.choose(&inputs));
@@ -182,7 +191,6 @@ impl Builder<'_> {
     fn close_loop(&mut self) {
         let Some((OpenLoop { header, phis, .. }, block)) = self.f.loops.pop().zip(self.block) else { return };
         let last = self.start(&[block]);
-        self.emit(Op::Poll, Repr::Nothing, &[]);
         for (reg, phi) in phis {
             let value = self.get(reg.into());
             self.graph[phi].inputs.push(value);
@@ -196,23 +204,30 @@ impl Builder<'_> {
         // The callee of the compiled function stays in its frame.
         let callee = f.inlined.as_ref().map(|_| Reg::CALLEE);
         let live = callee.into_iter().chain(live.filter(|&reg| reg != Reg::CALLEE));
-        let (registers, mut values): (Vec<_>, Vec<_>) =
-            live.filter_map(|reg| Some((reg, f.registers[reg.dense()]?))).unzip();
+        let checkpoints = &mut self.graph.checkpoints;
+        let (first_register, first_value) = (checkpoints.registers.len(), checkpoints.values.len());
+        live.for_each(|reg| {
+            if let Some(value) = f.registers[reg.dense()] {
+                checkpoints.registers.push(reg);
+                checkpoints.values.push(value);
+            }
+        });
         let arguments = f.inlined.as_ref().map_or(&[][..], |inlined| &inlined.arguments);
         let saved = if bytecode.reads_arguments { arguments } else { &[] };
-        values.extend(saved.iter().copied().chain(constructed));
-        self.graph.states.push(State {
+        checkpoints.values.extend(saved.iter().copied().chain(constructed));
+        checkpoints.states.push(State {
             code: f.code.address(),
             offset: f.offset,
             resume,
             parent: f.inlined.as_ref().map(|inlined| inlined.caller),
-            registers,
-            values,
+            registers: Span::since(first_register, &checkpoints.registers),
+            values: Span::since(first_value, &checkpoints.values),
+            unmade: Span::default(),
             argument_count: arguments.len() as u32,
             saved_arguments: saved.len() as u32,
             is_construct: f.inlined.as_ref().is_some_and(|inlined| inlined.is_construct),
         });
-        StateId(self.graph.states.len() as u32 - 1)
+        StateId(checkpoints.states.len() as u32 - 1)
     }
 
     pub(super) fn state_before(&mut self) -> StateId {
@@ -227,19 +242,14 @@ impl Builder<'_> {
     pub(super) fn state_after(&mut self, constructed: Option<Id>) -> StateId {
         let (bytecode, offset) = (self.f.body.bytecode(), self.f.offset);
         let instruction = bytecode.instruction_at(offset);
-        let mut live = Vec::new();
+        let (mut live, liveness) = (RegisterSet::default(), self.f.liveness);
         if instruction.opcode().flow().falls_through() {
-            live.extend(self.f.liveness.live_in(Label(offset.0 + instruction.opcode().words() as u32)).iter());
+            live.union(liveness.live_in(Label(offset.0 + instruction.opcode().words() as u32)));
         }
-        bytecode.for_each_target(instruction, |target| live.extend(self.f.liveness.live_in(target).iter()));
-        bytecode.for_each_output(instruction, |dst| live.retain(|&reg| reg != dst));
-        bytecode
-            .handler_at(offset)
-            .into_iter()
-            .for_each(|handler| live.extend(self.f.liveness.live_in(handler).iter()));
-        live.sort_unstable();
-        live.dedup();
-        self.new_state(Resume::After, live.into_iter(), constructed)
+        bytecode.for_each_target(instruction, |target| live.union(liveness.live_in(target)));
+        bytecode.for_each_output(instruction, |dst| live.remove(dst));
+        bytecode.handler_at(offset).into_iter().for_each(|handler| live.union(liveness.live_in(handler)));
+        self.new_state(Resume::After, live.iter(), constructed)
     }
 
     /// Leaves for the interpreter if the instruction has never run and that may still be taken as a sign.
@@ -250,6 +260,12 @@ impl Builder<'_> {
         let state = self.state_before();
         self.end(Exit::Unreached(state), &[]);
         None
+    }
+
+    /// Whether a guess has failed at this instruction, or so many elsewhere that none is made.
+    pub(super) fn has_failed_here(&self) -> bool {
+        let promotion = &self.f.body.promotion;
+        !promotion.may_guess() || promotion.failures.borrow().contains(&self.f.offset)
     }
 
     pub(super) fn may_guess(&self) -> bool {
@@ -317,7 +333,7 @@ impl Builder<'_> {
         } else {
             OnThrow::Propagate
         };
-        let inputs: Vec<_> = inputs.iter().map(|&input| self.boxed(input)).collect();
+        let inputs = self.all_boxed(inputs);
         let result = self.emit(op(on_throw), Repr::Tagged, &inputs);
         self.graph[result].state = Some(state);
         let Some(handler) = handler else { return result };

@@ -4,12 +4,12 @@ use super::Builder;
 use super::calls::Invocation;
 use crate::helpers;
 use crate::layout::*;
-use crate::optimizer::ir::{Condition, Element, Exit, Id, OnThrow, Op, Region, Repr};
+use crate::optimizer::ir::{Condition, Element, Exit, Id, OnThrow, Op, Region, Repr, Types};
 use propfan_asm::{AluOp, Cond};
 use propfan_bytecode::{Instruction as I, JumpTable, Label, Place, Predicate, Reg, RuntimeFunction, Src, any_binary};
 use propfan_vm::element_flags::{ANY, INT32};
 use propfan_vm::feedback::Hint;
-use propfan_vm::{Inline, Intrinsic, Kind, Protector, ScopeCell, Storage, Value, cache, key, ops, runtime};
+use propfan_vm::{ArrayCell, Inline, Intrinsic, Kind, Protector, ScopeCell, Storage, Value, cache, key, ops, runtime};
 
 /// A larger scope is filled by a loop in the virtual machine.
 const MAX_INLINE_SCOPE: u32 = 32;
@@ -121,7 +121,11 @@ impl Builder<'_> {
             let (case, none) = (b.leaf(function!(helpers::switch_case), 0, &[boxed]), b.int(-1));
             b.select(Condition::IsInt32, &[case], |b| index_of(b, case), |_| Some(none))
         };
-        let index = self.select(Condition::IsInt32, &[boxed], |b| index_of(b, boxed), of_other)?;
+        let index = if self.has_failed_here() {
+            self.select(Condition::IsInt32, &[boxed], |b| index_of(b, boxed), of_other)?
+        } else {
+            self.int32(value).map(|int| self.emit(Op::Int(AluOp::Sub), Repr::Int32, &[int, low]))?
+        };
         let index = self.emit_guessing(Op::ToInt32, Repr::Int32, &[index]);
         self.switch(index, targets.len())
             .into_iter()
@@ -141,7 +145,12 @@ impl Builder<'_> {
             b.select(condition, &[value], |_| Some(result), general)
         };
         match (function, known) {
-            (RuntimeFunction::TypeOf, _) => Some(self.leaf(function!(helpers::type_of), 0, &arguments[..1])),
+            (RuntimeFunction::TypeOf, _) => {
+                let value = self.boxed(arguments[0]);
+                let name =
+                    self.emit(Op::CallPure(function!(helpers::type_of), Region::Immutable), Repr::Tagged, &[value]);
+                Some(self.typed(name, Types::STRING))
+            }
             (RuntimeFunction::ToString, _) => unless(self, Condition::Is(Predicate::String), arguments[0]),
             (RuntimeFunction::ToObject, _) => unless(self, Condition::Is(Predicate::Object), arguments[0]),
             (RuntimeFunction::IsFunctionApply, Some(object)) => {
@@ -183,8 +192,7 @@ impl Builder<'_> {
         }
         self.hinted(hint, function!(propfan_vm::iterator_open), &[iterable], |b| {
             let shape = b.f.code.realm.root_shape(b.cx, Intrinsic::ArrayPrototype, Kind::Array);
-            b.constant(shape.into());
-            b.cell(iterable).and_then(|cell| b.guard(Condition::HasShape(shape.id()), &[cell], true))
+            b.cell(iterable).and_then(|cell| b.with_shape(cell, &[shape.id()]))
         })
     }
 
@@ -399,7 +407,12 @@ impl Builder<'_> {
             }
             I::NewConstArray { dst, elements } => {
                 let template = self.get(elements);
-                (dst, self.leaf(function!(ops::new_const_array), 0, &[template]))
+                let (template, realm) = (self.known(template)?.cast::<ArrayCell>()?, self.f.code.realm);
+                let shape = realm.root_shape(self.cx, Intrinsic::ArrayPrototype, Kind::Array);
+                self.constant(shape.into());
+                let words = [0, template.data.get() as u64, u64::from(template.len()) * 0x1_0000_0001]
+                    .map(|word| self.word(word));
+                (dst, self.allocate(Kind::Array, template.flags() | realm.array_flag(), shape.id(), &words))
             }
             I::NewClosure { dst, function, scope } => {
                 let scope = self.get(scope);

@@ -9,14 +9,18 @@ mod elements;
 mod flow;
 mod instructions;
 mod properties;
+mod shapes;
 mod values;
 
 use super::ir::{BlockId, Graph, Id, Op, Repr, StateId};
-use propfan_bytecode::{Label, Liveness, Reg};
+use propfan_bytecode::{Label, LiveTable, Reg};
 use propfan_vm::feedback::Body;
 use propfan_vm::tiering::Optimized;
 use propfan_vm::{Cx, Frame, FunctionCode, Watch};
 use std::collections::BTreeMap;
+
+/// The most calls that are inlined into each other.
+pub const MAX_DEPTH: usize = 7;
 
 /// The value of each register, by [`Reg::dense`].
 type Registers = Vec<Option<Id>>;
@@ -37,7 +41,9 @@ struct OpenLoop {
 struct Function {
     code: FunctionCode,
     body: &'static Body,
-    liveness: Liveness<'static>,
+    liveness: &'static LiveTable,
+    /// How often it runs for each run of the compiled function.
+    frequency: f32,
     registers: Registers,
     offset: Label,
     /// The state before the current instruction, once something has asked for it.
@@ -59,12 +65,13 @@ struct Inlined {
 }
 
 impl Function {
-    fn new(code: FunctionCode, inlined: Option<Inlined>) -> Function {
+    fn new(code: FunctionCode, frequency: f32, inlined: Option<Inlined>) -> Function {
         let body = code.linked();
         Function {
             code,
             body,
-            liveness: Liveness::new(body.bytecode()),
+            liveness: body.promotion.liveness(body.bytecode()),
+            frequency,
             registers: vec![None; Reg::FIXED + body.bytecode().locals as usize],
             offset: Label(0),
             state: None,
@@ -87,6 +94,7 @@ struct Builder<'a> {
     inlined_words: u32,
     /// For each object that a constructor is filling, the shape that it was last given. It is only a hint.
     likely_shapes: rustc_hash::FxHashMap<Id, u32>,
+    shape_indices: rustc_hash::FxHashMap<smallvec::SmallVec<[u32; 4]>, u32>,
 }
 
 pub fn build(cx: &mut Cx, job: Optimized, frame: Frame) -> Option<Graph> {
@@ -95,11 +103,13 @@ pub fn build(cx: &mut Cx, job: Optimized, frame: Frame) -> Option<Graph> {
         job,
         graph: Graph::default(),
         block: None,
-        f: Function::new(job.code, None),
+        f: Function::new(job.code, 1.0, None),
         callers: Vec::new(),
         inlined_words: 0,
         likely_shapes: Default::default(),
+        shape_indices: Default::default(),
     };
+    builder.graph.nodes.reserve(builder.f.body.bytecode().words() as usize);
     builder.enter(frame)?;
     builder.run(job.osr.unwrap_or(Label(0)));
     Some(builder.graph)

@@ -8,7 +8,8 @@ use crate::layout::*;
 use crate::optimizer::ir::{Condition, Id, Op, Region, Repr, regions};
 use propfan_vm::cache::{self, Action, CacheState, Case, PropertyCache};
 use propfan_vm::shape::{BIGINT_SHAPE, NULLISH_SHAPE};
-use propfan_vm::{AccessorCell, Value, Watch, overflow_capacity};
+use propfan_vm::{AccessorCell, Kind, Shape, Value, Watch, overflow_capacity};
+use smallvec::SmallVec;
 
 /// The cases of a cache, if the graph can express them all.
 fn usable_cases(cases: Vec<Case>, is_store: bool) -> Option<Vec<Case>> {
@@ -26,6 +27,11 @@ fn accessor_function(case: &Case, is_store: bool) -> Option<Value> {
     Some(if is_store { accessor.setter.get() } else { accessor.getter.get() }).filter(|function| function.is_callable())
 }
 
+/// Properties with different keys are different memory.
+fn key_hash(cache: &PropertyCache) -> u8 {
+    cache.key.get().map_or(0, |key| (key.spread() >> 56) as u8)
+}
+
 /// Cases with the same key do the same thing.
 fn behaviour(case: &Case) -> (Action, u32, u32, Option<Value>) {
     let is_watched = matches!(case.action, Action::Watched | Action::WatchedAccessor);
@@ -38,13 +44,6 @@ impl Builder<'_> {
         cache.state.get() != CacheState::Uninitialized || cache.seen.get() != 0
     }
 
-    fn keep_shape(&mut self, id: u32) {
-        if id >= propfan_heap::FIRST_CELL_ID {
-            // SAFETY: the id is from a cache, which keeps its shapes alive.
-            self.constant(unsafe { self.cx.shape_by_id(id) }.into());
-        }
-    }
-
     /// The cases to compile. Shared code has seen many shapes, but a constant or a new object shows which one applies here.
     fn cases_for(&self, receiver: Id, cache: &PropertyCache) -> Vec<Case> {
         let likely =
@@ -54,97 +53,127 @@ impl Builder<'_> {
         case.map_or_else(|| cache.cases(), |case| vec![case])
     }
 
-    /// Switches on the shape of `receiver`.
+    /// Switches on the shape of `receiver`. Cases that do the same are applied together.
     fn dispatch(
         &mut self,
         receiver: Id,
-        mut cases: Vec<Case>,
-        apply: impl Fn(&mut Self, &Case, Id) -> Option<Id>,
+        cases: &[Case],
+        apply: impl Fn(&mut Self, &[Case], Id) -> Option<Id>,
     ) -> Option<Id> {
-        for case in &cases {
+        let mut groups: SmallVec<[SmallVec<[Case; 2]>; 2]> = SmallVec::new();
+        for case in cases {
             case.watch.into_iter().for_each(|watch| _ = self.assume(watch));
-            self.keep_shape(case.shape);
-            self.keep_shape(case.next);
-        }
-        let cell = self.cell(receiver)?;
-        let last = cases.pop()?;
-        if cases.is_empty() {
-            // An object keeps an owned shape for life, and so does a string.
-            let is_certain = self.known(cell).is_some_and(|value| {
-                value.shape_id() == last.shape
-                    && value.as_object().is_none_or(|object| object.shape(self.cx).is_owned())
-            });
-            let checked = if is_certain { cell } else { self.guard(Condition::HasShape(last.shape), &[cell], true)? };
-            return apply(self, &last, checked);
-        }
-        let mut groups: Vec<(Case, Vec<_>)> = Vec::new();
-        for (index, case) in cases.iter().chain([&last]).enumerate() {
-            let edge = if index < cases.len() {
-                self.branch(Condition::HasShape(case.shape), &[cell], true)
-            } else {
-                self.guard(Condition::HasShape(case.shape), &[cell], true).and_then(|_| self.block.take())
-            };
-            match groups.iter_mut().find(|(other, _)| behaviour(other) == behaviour(case)) {
-                Some((_, edges)) => edges.extend(edge),
-                None => groups.push((*case, edge.into_iter().collect())),
+            match groups.iter_mut().find(|group| behaviour(&group[0]) == behaviour(case)) {
+                Some(group) => group.push(*case),
+                None => groups.push([*case].into_iter().collect()),
             }
         }
-        let mut arms = Vec::new();
-        for (case, edges) in groups {
-            let result = self.resume(&edges).and_then(|()| {
+        let (cell, last, mut arms) = (self.cell(receiver)?, groups.pop()?, Vec::new());
+        let ids = |group: &[Case]| group.iter().map(|case| case.shape).collect::<SmallVec<[u32; 8]>>();
+        for group in &groups {
+            let shapes = self.shapes(&ids(group));
+            let other = self.branch(Condition::HasShape(shapes), &[cell], false);
+            let result = self.block.and_then(|_| {
                 let pinned = self.emit(Op::Pin, Repr::Tagged, &[cell]);
-                apply(self, &case, pinned)
+                apply(self, group, pinned)
             });
             arms.extend(self.arm(result));
+            if self.resume(other.as_slice()).is_none() {
+                return self.join(arms);
+            }
         }
+        let result = self.with_shape(cell, &ids(&last)).and_then(|checked| apply(self, &last, checked));
+        arms.extend(self.arm(result));
         self.join(arms)
     }
 
-    /// The cell that holds a slot, and the slot's offset and region.
-    fn slot(&mut self, object: Id, is_inline: bool, index: u32) -> (Id, i32, Region) {
+    /// The cell that holds a slot, and the slot's offset.
+    fn slot(&mut self, object: Id, is_inline: bool, index: u32) -> (Id, i32) {
         let cell = if is_inline { object } else { self.load(object, OVERFLOW, Region::Overflow) };
-        (cell, FIRST_SLOT + index as i32 * 8, Region::Field(index))
+        (cell, FIRST_SLOT + index as i32 * 8)
     }
 
-    fn watched_slot(&mut self, watch: Watch) -> Option<(Id, i32, Region)> {
+    fn watched_slot(&mut self, watch: Watch) -> Option<(Id, i32)> {
         let holder = watch.holder.get()?;
         let (object, in_overflow) =
             (self.constant(holder.into()), watch.slot.checked_sub(holder.shape(self.cx).inline_capacity()));
         Some(self.slot(object, in_overflow.is_none(), in_overflow.unwrap_or(watch.slot)))
     }
 
-    fn apply_get(&mut self, case: &Case, object: Id, receiver: Id) -> Option<Id> {
-        let (cell, offset, region) = match case.action {
-            Action::Inline | Action::AddInline => self.slot(object, true, case.index),
-            Action::Overflow | Action::AddOverflow => self.slot(object, false, case.index),
+    /// A property of the object itself. One that is never assigned is read once, or now if the object is known.
+    fn get_own(&mut self, cases: &[Case], object: Id, hash: u8) -> Id {
+        let is_inline = cases[0].action == Action::Inline;
+        let slot_in = |shape: Shape| cases[0].index + if is_inline { 0 } else { shape.inline_capacity() };
+        let is_constant =
+            cases.iter().all(|case| self.shape(case.shape).is_some_and(|shape| shape.assume_constant(slot_in(shape))));
+        let known = self
+            .known(object)
+            .and_then(Value::as_object)
+            .filter(|known| cases.iter().any(|case| case.shape == known.shape_id()));
+        if let Some(known) = known.filter(|_| is_constant) {
+            return self.constant(known.slot(self.cx, slot_in(known.shape(self.cx))).get());
+        }
+        let (cell, offset) = self.slot(object, is_inline, cases[0].index);
+        self.load(cell, offset, if is_constant { Region::ConstantField(hash) } else { Region::Field(hash) })
+    }
+
+    fn apply_get(&mut self, cases: &[Case], object: Id, receiver: Id, hash: u8) -> Option<Id> {
+        let case = &cases[0];
+        match case.action {
+            Action::Inline | Action::Overflow => Some(self.get_own(cases, object, hash)),
             Action::Watched => match case.watch.map_or(Some(Value::UNDEFINED), |watch| watch.constant.get()) {
-                Some(value) => return Some(self.constant(value)),
-                None => self.watched_slot(case.watch?)?,
+                Some(value) => Some(self.constant(value)),
+                None => {
+                    self.watched_slot(case.watch?).map(|(cell, offset)| self.load(cell, offset, Region::Field(hash)))
+                }
             },
             Action::WatchedAccessor | Action::OwnAccessor => {
                 let getter = self.constant(accessor_function(case, false)?);
                 let this = if self.graph.origin(receiver) == self.graph.origin(object) { object } else { receiver };
-                if let Some(length) = self.typed_array_length(getter, this, case.shape) {
+                if let Some(length) = self.typed_array_length(getter, this) {
                     return length;
                 }
-                return self.call_known(Invocation::call(getter, this, Vec::new()));
+                self.call_known(Invocation::call(getter, this, Vec::new()))
             }
             Action::ArrayLength => {
                 let length = self.load_int32(object, ARRAY_LENGTH, Region::Extent);
-                return self.not_negative(length);
+                self.not_negative(length)
             }
-            Action::StringLength => return Some(self.load_int32(object, STRING_LENGTH, Region::Immutable)),
-            Action::Has => return Some(self.constant((case.index == 1).into())),
-        };
-        Some(self.load(cell, offset, region))
+            Action::StringLength => Some(self.load_int32(object, STRING_LENGTH, Region::Immutable)),
+            Action::Has => Some(self.constant((case.index == 1).into())),
+            Action::AddInline | Action::AddOverflow => unreachable!("no read has such a case"),
+        }
     }
 
-    fn apply_set(&mut self, case: &Case, object: Id, value: Id) -> Option<Id> {
-        if case.action == Action::AddOverflow && overflow_capacity(case.index + 1) > overflow_capacity(case.index) {
-            let slots = self.word((case.index + 1).into());
-            self.leaf(function!(helpers::reserve_overflow), regions(&[Region::Overflow]), &[object, slots]);
+    /// Gives the object room for the overflow slot `index`, which its shape says that it lacks.
+    fn grow_overflow(&mut self, object: Id, index: u32) -> Option<Id> {
+        let by_helper = |b: &mut Self| {
+            let slots = b.word((index + 1).into());
+            b.leaf(function!(helpers::reserve_overflow), regions(&[Region::Overflow]), &[object, slots]);
+            Some(object)
+        };
+        if index != 0 {
+            return by_helper(self);
         }
-        let (cell, offset, region) = match case.action {
+        let (overflow, none) = (self.load(object, OVERFLOW, Region::Overflow), self.word(0));
+        let inline = |b: &mut Self| {
+            let words: Vec<_> =
+                std::iter::once(none).chain(vec![b.undefined(); overflow_capacity(1) as usize]).collect();
+            let overflow = b.allocate(Kind::Overflow, 0, 0, &words);
+            b.store(object, OVERFLOW, Region::Overflow, overflow);
+            Some(object)
+        };
+        self.select(Condition::Same, &[overflow, none], inline, |b| {
+            b.mark_cold();
+            by_helper(b)
+        })
+    }
+
+    fn apply_set(&mut self, case: &Case, object: Id, value: Id, hash: u8) -> Option<Id> {
+        if case.action == Action::AddOverflow && overflow_capacity(case.index + 1) > overflow_capacity(case.index) {
+            self.grow_overflow(object, case.index)?;
+        }
+        let (cell, offset) = match case.action {
             Action::Inline | Action::AddInline => self.slot(object, true, case.index),
             Action::Overflow | Action::AddOverflow => self.slot(object, false, case.index),
             Action::Watched => self.watched_slot(case.watch?)?,
@@ -154,9 +183,10 @@ impl Builder<'_> {
             }
             Action::ArrayLength | Action::StringLength | Action::Has => unreachable!("no store has such a case"),
         };
-        self.store(cell, offset, region, value);
+        self.store(cell, offset, Region::Field(hash), value);
         if case.next != 0 {
-            self.emit(Op::SetShape(case.next), Repr::Nothing, &[object]);
+            let next = self.shapes(&[case.next]);
+            self.emit(Op::SetShape(next), Repr::Nothing, &[object]);
             let origin = self.graph.origin(object);
             if self.likely_shapes.remove(&origin) == Some(case.shape) {
                 self.likely_shapes.insert(origin, case.next);
@@ -187,7 +217,7 @@ impl Builder<'_> {
         };
         let fast = |b: &mut Self| {
             b.guard_key(key, cache)?;
-            b.dispatch(object, cases, |b, case, object| b.apply_get(case, object, receiver))
+            b.dispatch(object, &cases, |b, group, object| b.apply_get(group, object, receiver, key_hash(cache)))
         };
         self.speculate(fast, general)
     }
@@ -203,7 +233,7 @@ impl Builder<'_> {
         let Some(cases) = usable_cases(self.cases_for(object, cache), true) else { return general(self) };
         let fast = |b: &mut Self| {
             b.guard_key(key, cache)?;
-            b.dispatch(object, cases, |b, case, object| b.apply_set(case, object, value))
+            b.dispatch(object, &cases, |b, group, object| b.apply_set(&group[0], object, value, key_hash(cache)))
         };
         self.speculate(fast, general)
     }
@@ -221,10 +251,10 @@ impl Builder<'_> {
     pub(super) fn global(&mut self, cache: &PropertyCache, value: Option<Id>) -> Option<Id> {
         self.require_run(Self::has_run(cache))?;
         let case = cache.cases().pop().filter(|case| case.watch.and_then(|watch| self.assume(watch)).is_some());
-        let (unused, cache) = (self.undefined(), self.word(address(cache)));
+        let (unused, hash, cache) = (self.undefined(), key_hash(cache), self.word(address(cache)));
         match (case, value) {
-            (Some(case), None) => self.apply_get(&case, unused, unused),
-            (Some(case), Some(value)) => self.apply_set(&case, unused, value),
+            (Some(case), None) => self.apply_get(&[case], unused, unused, hash),
+            (Some(case), Some(value)) => self.apply_set(&case, unused, value, hash),
             (None, None) => self.call_helper(function!(cache::get_global), &[cache]),
             (None, Some(value)) => self.call_helper(function!(cache::set_global), &[value, cache]),
         }

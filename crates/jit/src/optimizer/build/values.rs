@@ -2,21 +2,27 @@
 
 use super::Builder;
 use crate::layout::{FIRST_VARIABLE, SCOPE_PARENT};
-use crate::optimizer::ir::{Condition, Id, Op, Region, Repr};
-use crate::optimizer::numbering::{boxed_bits, fold_conversion};
+use crate::optimizer::ir::{Condition, Id, Op, Region, Repr, Room, Types, boxed_bits};
 use propfan_asm::{AluOp, CheckedOp, Cond, FloatOp};
 use propfan_bytecode::{List, Place, Predicate, Reg, Src};
 use propfan_heap::Header;
 use propfan_vm::{Kind, ScopeCell, Value, Watch};
+use smallvec::SmallVec;
 
 impl Builder<'_> {
     pub(super) fn emit(&mut self, op: Op, repr: Repr, inputs: &[Id]) -> Id {
+        if let Some(folded) = self.graph.fold(op, inputs) {
+            return folded;
+        }
         let (id, block) = (self.graph.add(op, repr, inputs, None), self.current());
         self.graph[block].nodes.push(id);
         id
     }
 
     pub(super) fn emit_guessing(&mut self, op: Op, repr: Repr, inputs: &[Id]) -> Id {
+        if let Some(folded) = self.graph.fold(op, inputs) {
+            return folded;
+        }
         let (state, id) = (self.state_before(), self.emit(op, repr, inputs));
         self.graph[id].state = Some(state);
         id
@@ -28,14 +34,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn constant(&mut self, value: Value) -> Id {
-        if let Some(number) = value.as_number() {
-            return propfan_vm::exact_int32(number).map_or(self.float(number), |int| self.int(int));
-        }
-        if let Some(boolean) = value.as_boolean() {
-            return self.graph.constant(boolean.into(), Repr::Bool);
+        if let Some(narrow) = self.graph.narrow_constant(value) {
+            return narrow;
         }
         let count = self.graph.nodes.len();
-        let id = self.word(value.bits());
+        let id = self.graph.value_constant(value.bits(), Types::of_value(value));
         if value.is_cell() && self.graph.nodes.len() > count {
             self.cx.heap.pin(value.bits());
             self.job.constants.borrow_mut().push(value);
@@ -43,17 +46,17 @@ impl Builder<'_> {
         id
     }
 
-    /// An address or a number for a helper, which `known` must not be asked about.
+    /// An address or a number for a helper.
     pub(super) fn word(&mut self, bits: u64) -> Id {
         self.graph.constant(bits, Repr::Tagged)
     }
 
     pub(super) fn int(&mut self, int: i32) -> Id {
-        self.graph.constant(int.cast_unsigned().into(), Repr::Int32)
+        self.graph.int_constant(int)
     }
 
     pub(super) fn float(&mut self, number: f64) -> Id {
-        self.graph.constant(number.to_bits(), Repr::Float64)
+        self.graph.float_constant(number)
     }
 
     pub(super) fn undefined(&mut self) -> Id {
@@ -63,7 +66,11 @@ impl Builder<'_> {
     /// The value, if it is a constant.
     pub(super) fn known(&self, id: Id) -> Option<Value> {
         let id = self.graph.origin(id);
-        let bits = self.graph.bits(id).map(|bits| boxed_bits(bits, self.graph[id].repr)).filter(|&bits| bits != 0)?;
+        let bits = self
+            .graph
+            .bits(id)
+            .filter(|_| self.graph[id].types != Types::ANY)
+            .map(|bits| boxed_bits(bits, self.graph[id].repr))?;
         // SAFETY: the constants that stand for values came from `constant`, which keeps them alive and in place.
         Some(unsafe { Value::from_bits(bits) })
     }
@@ -71,17 +78,12 @@ impl Builder<'_> {
     /// The kind and the words of a cell that this code allocates.
     pub(super) fn allocation(&self, id: Id) -> Option<(u8, &[Id])> {
         let node = &self.graph[self.graph.origin(id)];
-        if let Op::Allocate(header, _) = node.op { Some(((header >> 56) as u8, &node.inputs)) } else { None }
+        if let Op::Allocate { header, .. } = node.op { Some(((header >> 56) as u8, &node.inputs)) } else { None }
     }
 
     /// The representation of the value before any boxing.
     pub(super) fn natural_repr(&self, id: Id) -> Repr {
-        self.graph[self.unboxed(id)].repr
-    }
-
-    fn unboxed(&self, id: Id) -> Id {
-        let origin = &self.graph[self.graph.origin(id)];
-        if origin.op == Op::Box { origin.inputs[0] } else { id }
+        self.graph[self.graph.unboxed(id)].repr
     }
 
     pub(super) fn is_number(&self, id: Id) -> bool {
@@ -90,47 +92,16 @@ impl Builder<'_> {
 
     /// The answer to a condition, if the graph shows it.
     pub(super) fn decide(&self, condition: Condition, inputs: &[Id]) -> Option<bool> {
-        let (first, is_object) =
-            (inputs[0], self.allocation(inputs[0]).is_some_and(|(kind, _)| kind >= Kind::FIRST_OBJECT as u8));
-        match condition {
-            Condition::Is(predicate) => {
-                self.known(first).map(|value| value.test(predicate)).or(match (self.natural_repr(first), predicate) {
-                    (_, Predicate::Truthy | Predicate::Object) if is_object => Some(true),
-                    (_, Predicate::Nullish | Predicate::Undefined | Predicate::Null | Predicate::Hole) if is_object => {
-                        Some(false)
-                    }
-                    (_, Predicate::Callable) if is_object => {
-                        self.allocation(first).map(|(kind, _)| kind == Kind::Closure as u8)
-                    }
-                    (Repr::Tagged | Repr::Nothing, _) | (_, Predicate::Truthy) => None,
-                    (repr, _) => {
-                        Some(predicate == if repr == Repr::Bool { Predicate::Boolean } else { Predicate::Number })
-                    }
-                })
-            }
-            Condition::IsCell => self.known(first).map(Value::is_cell).or(is_object.then_some(true)),
-            Condition::IsInt32 => (self.natural_repr(first) == Repr::Int32).then_some(true),
-            Condition::Same => self
-                .graph
-                .bits(self.graph.origin(first))
-                .zip(self.graph.bits(inputs[1]))
-                .map(|(left, right)| left == right),
-            Condition::HasKind(Cond::Eq, kind) if kind != Kind::Array => {
-                self.known(first).map(|value| value.kind() == Some(kind))
-            }
-            Condition::Int(cond) => {
-                self.graph.int(first).zip(self.graph.int(inputs[1])).and_then(|(left, right)| match cond {
-                    Cond::Eq => Some(left == right),
-                    Cond::Lt => Some(left < right),
-                    Cond::Le => Some(left <= right),
-                    Cond::Gt => Some(left > right),
-                    Cond::Ge => Some(left >= right),
-                    Cond::Below => Some(left.cast_unsigned() < right.cast_unsigned()),
-                    _ => None,
-                })
-            }
-            _ => None,
+        match (condition, self.known(inputs[0])) {
+            (Condition::Is(predicate), Some(value)) => Some(value.test(predicate)),
+            _ => self.graph.decide_anywhere(condition, inputs),
         }
+    }
+
+    /// Says that a call's result has one of these types.
+    pub(super) fn typed(&mut self, result: Id, types: Types) -> Id {
+        self.graph[result].types = types;
+        result
     }
 
     pub(super) fn get(&mut self, src: Src) -> Id {
@@ -154,12 +125,16 @@ impl Builder<'_> {
     }
 
     pub(super) fn boxed(&mut self, value: Id) -> Id {
-        fold_conversion(&mut self.graph, Op::Box, value).unwrap_or_else(|| self.emit(Op::Box, Repr::Tagged, &[value]))
+        self.emit(Op::Box, Repr::Tagged, &[value])
+    }
+
+    pub(super) fn all_boxed(&mut self, values: &[Id]) -> SmallVec<[Id; 12]> {
+        values.iter().map(|&value| self.boxed(value)).collect()
     }
 
     fn convert(&mut self, op: Op, repr: Repr, value: Id) -> Option<Id> {
-        let mut value = self.unboxed(value);
-        if let Some(folded) = fold_conversion(&mut self.graph, op, value) {
+        let mut value = self.graph.unboxed(value);
+        if let Some(folded) = self.graph.fold(op, &[value]) {
             return Some(folded);
         }
         if self.f.fallback.is_some() && (op == Op::ToInt32 || !self.is_number(value)) {
@@ -183,7 +158,7 @@ impl Builder<'_> {
 
     /// The language's `ToInt32`.
     pub(super) fn truncated(&mut self, value: Id) -> Option<Id> {
-        let value = self.unboxed(value);
+        let value = self.graph.unboxed(value);
         self.wrapping(value, 0).or_else(|| self.convert(Op::Truncate, Repr::Int32, value))
     }
 
@@ -245,18 +220,18 @@ impl Builder<'_> {
     }
 
     pub(super) fn leaf(&mut self, helper: u64, writes: u64, inputs: &[Id]) -> Id {
-        let inputs: Vec<_> = inputs.iter().map(|&input| self.boxed(input)).collect();
+        let inputs = self.all_boxed(inputs);
         self.emit(Op::CallLeaf(helper, writes), Repr::Tagged, &inputs)
     }
 
     pub(super) fn allocate(&mut self, kind: Kind, flags: u8, link: u32, words: &[Id]) -> Id {
-        let words: Vec<_> = words.iter().map(|&word| self.boxed(word)).collect();
+        let words = self.all_boxed(words);
         let site = self.f.body.promotion.allocation_site(self.cx, self.f.offset);
         let watch = site.watch(self.cx);
         self.assume(watch);
         let flags = if site.is_pretenured() { flags } else { flags | Header::YOUNG };
         let header = Header::bits(kind as u8, flags, words.len() + 1, link);
-        self.emit(Op::Allocate(header, site.address()), Repr::Tagged, &words)
+        self.emit(Op::Allocate { header, site: site.address(), room: Room::Reserve(0) }, Repr::Tagged, &words)
     }
 
     pub(super) fn parent_scope(&mut self, scope: Id) -> Id {
@@ -272,11 +247,11 @@ impl Builder<'_> {
             self.known(scope).and_then(Value::cast::<ScopeCell>).map(|scope| scope.fields()[slot as usize].get());
         match value.filter(|value| is_constant && !value.is_hole() && !value.is_undefined()) {
             Some(value) => self.constant(value),
-            None => self.load(scope, FIRST_VARIABLE + slot as i32 * 8, Region::Variable(slot)),
+            None => self.load(scope, FIRST_VARIABLE + slot as i32 * 8, Region::Variable(slot as u8)),
         }
     }
 
     pub(super) fn set_variable(&mut self, scope: Id, slot: u32, value: Id) {
-        self.store(scope, FIRST_VARIABLE + slot as i32 * 8, Region::Variable(slot), value);
+        self.store(scope, FIRST_VARIABLE + slot as i32 * 8, Region::Variable(slot as u8), value);
     }
 }

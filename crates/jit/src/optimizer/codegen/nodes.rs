@@ -1,12 +1,13 @@
 //! The machine code of each operation.
 
-use super::{At, Generator, Operands};
+use super::{Generator, Operands};
 use crate::helpers;
 use crate::layout::*;
 use crate::optimizer::deopt::Cause;
-use crate::optimizer::ir::{Condition, Element, Id, OnThrow, Op, Region, Repr};
-use propfan_asm::{AluOp, CheckedOp, Cond, FloatCond, Fpr, Gpr, Label, Mem, Operand, Width, Width::*, abi};
-use propfan_vm::string::WIDE;
+use crate::optimizer::ir::{Condition, Element, Id, OnThrow, Op, Region, Repr, Room, Types, wrapping_op};
+use crate::optimizer::registers::At;
+use propfan_asm::{AluOp, CheckedOp, Cond, FloatCond, Gpr, Label, Mem, Operand, Width, Width::*, abi};
+use propfan_vm::string::{ATOM, WIDE};
 use propfan_vm::tiering::DISCARDED_SITE;
 use propfan_vm::{Kind, Value, ops};
 
@@ -32,7 +33,14 @@ fn element_address(element: Element, operands: &Operands<'_>) -> Mem {
 }
 
 impl Generator<'_> {
-    pub(super) fn branch(&mut self, condition: Condition, operands: &Operands<'_>, when: bool, target: Label) {
+    pub(super) fn branch(
+        &mut self,
+        condition: Condition,
+        inputs: &[Id],
+        operands: &Operands<'_>,
+        when: bool,
+        target: Label,
+    ) {
         let (e, first, second) =
             (&mut self.e, operands.inputs[0], operands.inputs.get(1).copied().unwrap_or(At::Immediate(0)));
         let skip = e.new_label();
@@ -41,6 +49,26 @@ impl Generator<'_> {
             Condition::Int(cond) => e.branch_if(when, W32, cond, first.gpr(), second.operand(), target),
             Condition::Float(cond) => {
                 e.branch_f64(if when { cond } else { cond.invert() }, first.fpr(), second.fpr(), target)
+            }
+            Condition::StrictlyEqual
+                if let Some(atom) =
+                    self.graph.bits(inputs[1]).filter(|_| self.graph[inputs[1]].types == Types::STRING) =>
+            {
+                let (value, temp) = (first.gpr(), operands.temp.gpr());
+                let unknown = e.defer(move |e| {
+                    e.load(W32, temp, Mem::at(value, STRING_LENGTH));
+                    e.branch(W32, Cond::Ne, temp, Mem::at(second.gpr(), STRING_LENGTH), no);
+                    e.preserving_call(function!(ops::strictly_equal), &[value.into(), atom.into()], Some(temp));
+                    e.branch(W32, Cond::Eq, temp, Value::TRUE.bits(), yes);
+                    e.jump(no);
+                });
+                e.branch(W64, Cond::Eq, value, second.gpr(), yes);
+                if !self.graph[inputs[0]].types.is_within(Types::STRING) {
+                    e.branch_kind(value, Cond::BelowEq, Kind::LAST_STRING, false, no);
+                }
+                e.branch_test(W8, true, Mem::at(value, FLAGS), i32::from(ATOM), unknown);
+                e.jump(no);
+                self.fresh.clear();
             }
             Condition::Same => e.branch_if(when, W64, Cond::Eq, first.gpr(), second.operand(), target),
             Condition::StrictlyEqual => {
@@ -51,12 +79,16 @@ impl Generator<'_> {
                     e.jump(no);
                 });
                 e.branch_strictly_equal((left, right, temp), yes, no, unknown);
-                self.fresh = None;
+                self.fresh.clear();
             }
             Condition::Is(predicate) => e.branch_predicate(predicate, first.gpr(), operands.temp.gpr(), when, target),
             Condition::IsInt32 => e.branch_int32(first.gpr(), when, target),
             Condition::IsCell => e.branch_cell(first.gpr(), when, target),
-            Condition::HasShape(id) => e.branch_if(when, W32, Cond::Eq, Mem::at(first.gpr(), LINK), id, target),
+            Condition::HasShape(shapes) => {
+                let (link, ids) = (Mem::at(first.gpr(), LINK), self.graph.shape_ids(shapes));
+                ids[1..].iter().for_each(|&id| e.branch(W32, Cond::Eq, link, id, yes));
+                e.branch_if(when, W32, Cond::Eq, link, ids[0], target);
+            }
             Condition::HasKind(cond, kind) => {
                 e.branch_if(when, W8, cond, Mem::at(first.gpr(), KIND), kind as i32, target)
             }
@@ -72,22 +104,17 @@ impl Generator<'_> {
     }
 
     /// Where the node goes when its guess is wrong.
-    fn failure(&mut self, id: Id, operands: &Operands<'_>) -> Label {
+    pub(super) fn failure(&mut self, id: Id, operands: &Operands<'_>) -> Label {
         let node = &self.graph[id];
-        let subject = (operands.inputs[0], self.graph[node.inputs[0]].repr);
-        self.exit(
-            node.state.expect("an operation that guesses has a checkpoint"),
-            Cause::Guess(node.op),
-            Some(subject),
-            operands.checkpoint,
-        )
+        let cause = Cause::Guess(node.op, operands.inputs[0], self.graph[node.inputs[0]].repr);
+        self.exit(node.state.expect("an operation that guesses has a checkpoint"), cause, operands)
     }
 
     /// Stores a value in `slot`, which lies in `holder`, whose header is at `header`.
     fn store_value(&mut self, (holder, header): (Id, Mem), slot: Mem, (value, at): (Id, At), temp: Gpr) {
         match self.graph[value].op {
             _ if self.is_fresh(holder) => {}
-            Op::Box => {}
+            _ if !self.graph[value].types.meets(Types::CELL) => {}
             Op::Constant(bits) if bits == 0 || bits & Value::NOT_CELL_MASK != 0 => {}
             Op::Constant(cell) => self.e.constant_barrier(header, cell),
             _ => return self.e.store_with_barrier(header, slot, at.gpr(), temp),
@@ -97,19 +124,20 @@ impl Generator<'_> {
 
     /// Whether there has been no chance to collect since the cell was made, so that the next collection scans it.
     fn is_fresh(&self, cell: Id) -> bool {
-        self.fresh == Some(self.graph.origin(cell))
+        self.fresh.contains(&cell)
     }
 
     pub(super) fn node(&mut self, id: Id, operands: &Operands<'_>) {
         let node = &self.graph[id];
-        let (inputs, result, temp) = (&operands.inputs, operands.result, operands.temp);
+        let (inputs, result, temp) = (operands.inputs, operands.result, operands.temp);
         match node.op {
-            Op::Constant(_) | Op::Phi | Op::Pin => unreachable!("{:?} has no code", node.op),
-            Op::Parameter(reg) => self.e.load(W64, result.gpr(), register(reg)),
+            Op::Constant(_) | Op::Parameter(_) | Op::Phi | Op::Pin | Op::Virtual => {
+                unreachable!("{:?} has no code", node.op)
+            }
             Op::Frame => self.e.mov(W64, result.gpr(), FRAME),
             Op::Check(condition, expected) => {
                 let failure = self.failure(id, operands);
-                self.branch(condition, operands, !expected, failure);
+                self.branch(condition, &node.inputs, operands, !expected, failure);
             }
             Op::Test(Condition::Int(cond), when) => self.e.set(
                 W32,
@@ -121,15 +149,21 @@ impl Generator<'_> {
             Op::Test(condition, when) => {
                 let done = self.e.new_label();
                 self.e.mov(W32, result.gpr(), 1);
-                self.branch(condition, operands, when, done);
+                self.branch(condition, &node.inputs, operands, when, done);
                 self.e.mov(W32, result.gpr(), 0);
                 self.e.bind(done);
             }
-            Op::Box => self.box_value(self.graph[node.inputs[0]].repr, operands),
+            Op::Box => self.box_value(node.inputs[0], operands),
             Op::ToInt32 | Op::ToFloat64 | Op::Truncate => self.unbox(id, operands),
             Op::Uint32ToFloat64 => self.e.int_to_f64(W64, result.fpr(), inputs[0].gpr()),
-            Op::UnboxDouble => self.e.unbox_double(result.fpr(), inputs[0].gpr(), temp.gpr()),
             Op::Int(op) => self.e.alu(W32, op, result.gpr(), inputs[0].gpr(), inputs[1].operand()),
+            Op::CheckedInt(op) if node.state.is_none() => {
+                self.e.alu(W32, wrapping_op(op), result.gpr(), inputs[0].gpr(), inputs[1].operand())
+            }
+            Op::Choose(cond) => {
+                let (first, second) = (inputs[0].gpr(), inputs[1].gpr());
+                self.e.select(W32, cond, result.gpr(), first, second, (first, second));
+            }
             Op::CheckedInt(op) => {
                 let failure = self.failure(id, operands);
                 let (left, right) = (inputs[0].gpr(), inputs[1].operand());
@@ -168,7 +202,8 @@ impl Generator<'_> {
                     _ => self.store_value((node.inputs[0], holder), slot, (node.inputs[1], inputs[1]), temp.gpr()),
                 }
             }
-            Op::SetShape(shape) => {
+            Op::SetShape(shapes) => {
+                let shape = self.graph.shape_ids(shapes)[0];
                 if !self.is_fresh(node.inputs[0]) {
                     self.e.constant_barrier(Mem::at(inputs[0].gpr(), 0), self.graph.heap_base + u64::from(shape) * 8);
                 }
@@ -182,12 +217,20 @@ impl Generator<'_> {
             Op::StoreElement(element) => self.store_element(element, operands),
             Op::StoreDense => self.store_dense(id, operands),
             Op::CharCode => self.char_code(inputs[0].gpr(), inputs[1].gpr(), result.gpr(), temp.gpr()),
-            Op::Allocate(header, site) => {
-                self.e.allocate(result.gpr(), temp.gpr(), header, inputs.len() + 1, site);
+            Op::Allocate { header, site, room } => {
+                match room {
+                    Room::Reserve(more) => {
+                        self.fresh.clear();
+                        self.e.allocate(result.gpr(), temp.gpr(), header, inputs.len() + 1 + usize::from(more), site);
+                    }
+                    Room::Reserved(after) => {
+                        self.e.allocate_reserved(result.gpr(), header, inputs.len() + 1 + usize::from(after))
+                    }
+                }
                 (1..)
                     .zip(inputs)
                     .for_each(|(word, input)| self.e.store(W64, Mem::at(result.gpr(), word * 8), input.operand()));
-                self.fresh = Some(id);
+                self.fresh.push(id);
             }
             Op::Probe(probe) => {
                 let done = self.e.new_label();
@@ -199,85 +242,8 @@ impl Generator<'_> {
                 self.e.probe(probe, (inputs[0].gpr(), result.gpr(), temp.gpr()), miss);
                 self.e.bind(done);
             }
-            Op::Poll => self.poll(temp.gpr()),
-            Op::CallLeaf(..) | Op::CallHelper(..) | Op::Call(_) => self.call(id, operands),
+            Op::CallLeaf(..) | Op::CallPure(..) | Op::CallHelper(..) | Op::Call(_) => self.call(id, operands),
         }
-    }
-
-    /// Converts a double that is an int32, and jumps for any other.
-    fn exact_int32(&mut self, int: Gpr, double: Fpr, (temp, float_temp): (Gpr, Fpr), inexact: Label) {
-        let done = self.e.new_label();
-        self.e.truncate_f64(W32, int, double);
-        self.e.int_to_f64(W32, float_temp, int);
-        self.e.branch_f64(FloatCond::NeOrUnordered, float_temp, double, inexact);
-        self.e.branch(W32, Cond::Ne, int, 0, done);
-        self.e.f64_to_bits(temp, double);
-        self.e.branch(W64, Cond::Ne, temp, 0, inexact);
-        self.e.bind(done);
-    }
-
-    fn box_value(&mut self, from: Repr, operands: &Operands<'_>) {
-        let (input, result) = (operands.inputs[0], operands.result.gpr());
-        match from {
-            Repr::Int32 => self.e.box_int32(result, input.gpr()),
-            Repr::Bool => self.e.lea(result, Mem::at(input.gpr(), Value::FALSE.bits() as i32)),
-            Repr::Nothing | Repr::Tagged => self.e.mov(W64, result, input.gpr()),
-            Repr::Float64 => {
-                // A whole number becomes an int32, as in the lower tiers, so that feedback does not depend on the tier.
-                let (double, done) = (self.e.new_label(), self.e.new_label());
-                self.exact_int32(result, input.fpr(), (operands.temp.gpr(), operands.float_temp.fpr()), double);
-                self.e.box_int32(result, result);
-                self.e.jump(done);
-                self.e.bind(double);
-                self.e.box_double(result, input.fpr());
-                self.e.bind(done);
-            }
-        }
-    }
-
-    fn unbox(&mut self, id: Id, operands: &Operands<'_>) {
-        let (op, from) = (self.graph[id].op, self.graph[self.graph[id].inputs[0]].repr);
-        let (input, result, temp) = (operands.inputs[0], operands.result, operands.temp.gpr());
-        match (op, from) {
-            (Op::ToFloat64, Repr::Int32) => return self.e.int_to_f64(W32, result.fpr(), input.gpr()),
-            (Op::Truncate, Repr::Int32 | Repr::Bool) => return self.e.mov(W32, result.gpr(), input.gpr()),
-            (Op::Truncate, Repr::Float64) => return truncate(&mut self.e, result.gpr(), input.fpr()),
-            _ => {}
-        }
-        let (failure, done) = (self.failure(id, operands), self.e.new_label());
-        match (op, from) {
-            (Op::ToFloat64, Repr::Tagged) => self.e.unbox_number(result.fpr(), input.gpr(), temp, failure),
-            (Op::ToInt32, Repr::Float64) => {
-                self.exact_int32(result.gpr(), input.fpr(), (temp, operands.float_temp.fpr()), failure)
-            }
-            (_, Repr::Tagged) => {
-                let (value, int, double) = (input.gpr(), result.gpr(), operands.float_temp.fpr());
-                let not_int32 = self.e.defer(move |e| {
-                    let other = if op == Op::Truncate { e.new_label() } else { failure };
-                    e.branch_test(W64, true, value, TAG, other);
-                    e.unbox_double(double, value, temp);
-                    if op == Op::ToInt32 {
-                        // A whole double has the same bits after the round trip; negative zero and all others do not.
-                        e.truncate_f64(W32, temp, double);
-                        e.int_to_f64(W32, double, temp);
-                        e.box_double(temp, double);
-                        e.branch(W64, Cond::Ne, temp, value, failure);
-                    }
-                    truncate(e, int, double);
-                    e.jump(done);
-                    if op == Op::Truncate {
-                        e.bind(other);
-                        e.branch_cell(value, true, failure);
-                        e.alu(W32, AluOp::And, int, value, 1);
-                        e.jump(done);
-                    }
-                });
-                self.e.branch_int32(value, false, not_int32);
-                self.e.mov(W32, int, value);
-            }
-            _ => self.e.jump(failure),
-        }
-        self.e.bind(done);
     }
 
     fn load_element(&mut self, element: Element, operands: &Operands<'_>) {
@@ -335,7 +301,7 @@ impl Generator<'_> {
         e.branch(W32, Cond::Below, index, Mem::at(array, ARRAY_LENGTH), done);
         e.alu_mem(W32, AluOp::Add, Mem::at(array, ARRAY_LENGTH), 1);
         e.bind(done);
-        self.fresh = None;
+        self.fresh.clear();
     }
 
     fn char_code(&mut self, string: Gpr, index: Gpr, result: Gpr, flat: Gpr) {
@@ -361,41 +327,26 @@ impl Generator<'_> {
         e.branch_test(W8, false, Mem::at(flat, FLAGS), i32::from(WIDE), wide);
         e.load(W8, result, Mem::indexed(flat, result, 0, STRING_UNITS));
         e.bind(done);
-        self.fresh = None;
-    }
-
-    fn poll(&mut self, temp: Gpr) {
-        let (done, leave) = (self.e.new_label(), self.leave);
-        let serve = self.e.defer(move |e| {
-            e.preserving_call(function!(helpers::poll), &[], Some(temp));
-            e.branch(W64, Cond::Ne, temp, 0, done);
-            e.mov(W64, abi::RETURN, 0);
-            e.jump(leave);
-        });
-        self.fresh = None;
-        self.e.branch(W64, Cond::Below, FRAME, STACK_LIMIT, serve);
-        self.e.bind(done);
+        self.fresh.clear();
     }
 
     fn call(&mut self, id: Id, operands: &Operands<'_>) {
         let (node, inputs) = (&self.graph[id], &operands.inputs);
-        self.fresh = None;
+        self.fresh.clear();
         if let Some(state) = node.state {
             self.e.store(W32, SITE, crate::optimizer::site_of(self.id) | self.tables.sites.len() as u32);
-            self.tables.sites.push(state.0);
+            self.tables.sites.push(state);
         }
-        if let Op::CallLeaf(helper, _) | Op::CallHelper(helper, _) = node.op {
-            let immediates = abi::ARGS[1..].iter().zip(inputs).filter(|(_, input)| matches!(input, At::Immediate(_)));
-            immediates.for_each(|(&gpr, input)| self.e.mov(W64, gpr, input.operand()));
+        if let Op::CallLeaf(helper, _) | Op::CallPure(helper, _) | Op::CallHelper(helper, _) = node.op {
             self.e.call_helper(helper);
         } else {
-            let values: Vec<_> = inputs[1..].iter().map(|input| input.operand()).collect();
+            let values: smallvec::SmallVec<[_; 12]> = inputs[1..].iter().map(|input| input.operand()).collect();
             let frame = self.e.push_frame(self.graph.locals, &values);
             self.e.mov(W64, abi::RETURN, inputs[0].operand());
             self.e.call_entry(frame, abi::RETURN);
         }
         let (Op::CallHelper(_, on_throw) | Op::Call(on_throw), Some(state)) = (node.op, node.state) else { return };
-        let exit = self.exit(state, Cause::Call, None, operands.checkpoint);
+        let exit = self.exit(state, Cause::Call, operands);
         match on_throw {
             OnThrow::Propagate => self.e.branch(W64, Cond::Eq, abi::RETURN, 0, self.leave),
             OnThrow::Exit => self.e.branch(W64, Cond::Eq, abi::RETURN, 0, exit),
@@ -403,16 +354,4 @@ impl Generator<'_> {
         }
         self.e.branch_test(W32, false, SITE, DISCARDED_SITE, exit);
     }
-}
-
-fn truncate(e: &mut crate::emit::Emitter, int: Gpr, double: Fpr) {
-    let done = e.new_label();
-    let huge = e.defer(move |e| {
-        e.f64_to_bits(int, double);
-        e.preserving_call(function!(helpers::truncate), &[int.into()], Some(int));
-        e.jump(done);
-    });
-    e.truncate_f64_checked(W64, int, double, huge);
-    e.mov(W32, int, int);
-    e.bind(done);
 }
