@@ -7,11 +7,13 @@ use std::time::Duration;
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::{Error, Parser};
 use propfan_host::flags::{EngineFlags, value_of};
+use propfan_host::program::Settings;
 
 pub enum Task {
     File(PathBuf),
     Text { text: String, print: bool },
     StandardInput,
+    Interactive,
     Scripts { scripts: Vec<PathBuf>, module: Option<PathBuf> },
     Help,
     Version,
@@ -19,8 +21,7 @@ pub enum Task {
 
 pub struct CommandLine {
     pub task: Task,
-    /// The program's own.
-    pub arguments: Vec<String>,
+    pub settings: Settings,
     pub engine: EngineFlags,
     pub timeout: Option<Duration>,
     pub expose_gc: bool,
@@ -38,8 +39,9 @@ fn scripts_of(task: &mut Option<Task>) -> Result<(&mut Vec<PathBuf>, &mut Option
 }
 
 impl CommandLine {
-    pub fn parse(mut parser: Parser) -> Result<CommandLine, Error> {
-        let (mut task, mut arguments) = (None, Vec::new());
+    pub fn parse(words: &[OsString]) -> Result<CommandLine, Error> {
+        let mut parser = Parser::from_args(words);
+        let (mut task, mut arguments, mut settings) = (None, Vec::new(), Settings::default());
         let (mut engine, mut timeout, mut expose_gc) = (EngineFlags::default(), None, false);
         loop {
             if task.is_some() && parser.try_raw_args().and_then(|mut rest| rest.next_if(|word| word == "--")).is_some()
@@ -48,9 +50,19 @@ impl CommandLine {
             }
             let Some(argument) = parser.next()? else { break };
             match argument {
-                Short(flag @ ('e' | 'p')) if task.is_none() => {
-                    task = Some(Task::Text { text: text_of(parser.value()?), print: flag == 'p' });
+                Short('e' | 'p') | Long("eval" | "print") if task.is_none() => {
+                    let print = matches!(argument, Short('p') | Long("print"));
+                    let mut text = text_of(parser.value()?);
+                    // `-pe CODE` and `-p -e CODE` are other ways to write `-p CODE`.
+                    if print && matches!(text.as_str(), "e" | "-e") {
+                        text = parser.value().map_or(text, text_of);
+                    }
+                    task = Some(Task::Text { text, print });
                 }
+                Short('i') | Long("interactive") if task.is_none() => task = Some(Task::Interactive),
+                Short('r') | Long("require") => settings.required.push(text_of(parser.value()?)),
+                Short('C') | Long("conditions") => settings.conditions.push(text_of(parser.value()?)),
+                Long("import") => settings.imported.push(text_of(parser.value()?)),
                 Short('h') | Long("help") => task = Some(Task::Help),
                 Short('v') | Long("version") => task = Some(Task::Version),
                 Long("script") => _ = scripts_of(&mut task)?,
@@ -82,9 +94,11 @@ impl CommandLine {
         let task = match task {
             Some(Task::Scripts { scripts, module: None }) if scripts.is_empty() => Err("--script needs a file")?,
             Some(task) => task,
-            None if std::io::IsTerminal::is_terminal(&std::io::stdin()) => Err("no program to run")?,
+            None if std::io::IsTerminal::is_terminal(&std::io::stdin()) => Task::Interactive,
             None => Task::StandardInput,
         };
-        Ok(CommandLine { task, arguments, engine, timeout, expose_gc })
+        let own = words.len().saturating_sub(arguments.len() + usize::from(matches!(task, Task::File(_))));
+        (settings.flags, settings.arguments) = (words[..own].iter().cloned().map(text_of).collect(), arguments);
+        Ok(CommandLine { task, settings, engine, timeout, expose_gc })
     }
 }

@@ -1,6 +1,7 @@
 //! The `propfan` command.
 
 mod command_line;
+mod editor;
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
@@ -15,7 +16,7 @@ use propfan_host::{output, read_source, shell};
 const BAD_INPUT: i32 = 2;
 
 fn exit(status: i32) -> ! {
-    output::flush();
+    output::finish();
     std::process::exit(status)
 }
 
@@ -39,6 +40,13 @@ fn readable(path: &Path) -> std::path::PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
+/// As in Node, the name may lack its `.js`, or be that of a folder with an `index.js`.
+fn main_file(path: &Path) -> Main {
+    let mut candidates = [path.into(), path.with_added_extension("js"), path.join("index.js")].into_iter();
+    let real = readable(&candidates.find(|file| file.is_file()).unwrap_or_else(|| path.into()));
+    Main::File { given: or_unreadable(path, std::path::absolute(path)), real }
+}
+
 /// Ends the process after `limit`, whether it is running script or waiting.
 fn start_timeout(limit: Duration) -> io::Result<()> {
     let watch = move || {
@@ -58,19 +66,17 @@ fn start(command: &CommandLine) -> Result<Runtime, Box<dyn std::error::Error>> {
 }
 
 fn main() {
-    // A program whose reader has gone, as in `propfan app.js | head`, ends quietly.
-    // SAFETY: this installs no handler, and no other thread runs yet.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     let report_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         output::flush();
         report_panic(panic);
     }));
-    let command = CommandLine::parse(lexopt::Parser::from_env())
+    let command = CommandLine::parse(&std::env::args_os().skip(1).collect::<Vec<_>>())
         .unwrap_or_else(|error| fail(BAD_INPUT, format_args!("{error} (see propfan --help)")));
     let mut js = start(&command).unwrap_or_else(|error| fail(1, format_args!("cannot start: {error}")));
     let main = match command.task {
-        Task::File(path) => Main::File(readable(&path)),
+        Task::File(path) => main_file(&path),
+        Task::Interactive => Main::Interactive(editor::run),
         Task::Text { text, print } => Main::Text { name: "[eval]", text, print },
         Task::StandardInput => {
             let text = or_unreadable("standard input".as_ref(), io::read_to_string(io::stdin()));
@@ -79,11 +85,11 @@ fn main() {
         Task::Scripts { scripts, module } => {
             let read = |path: &Path| (path.display().to_string(), or_unreadable(path, read_source(path)));
             let scripts = scripts.iter().map(|path| read(path)).collect();
-            exit(shell::run(&mut js, scripts, module.as_deref().map(readable).as_deref(), command.arguments))
+            exit(shell::run(&mut js, scripts, module.as_deref().map(readable).as_deref(), command.settings.arguments))
         }
         Task::Help => return output::write_out(include_bytes!("help.txt")),
         Task::Version => return output::write_out(concat!("propfan ", env!("CARGO_PKG_VERSION"), "\n").as_bytes()),
     };
     // Exiting from here leaves the heap to the operating system.
-    exit(program::run(&mut js, main, command.arguments))
+    exit(program::run(&mut js, main, command.settings))
 }

@@ -5,43 +5,46 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use propfan::{Call, Context, Error, ErrorClass, Function, IntoJs, Result, Value};
+use propfan::{Call, Context, Error, FromJs, Function, IntoJs, Result, Value};
+use rustc_hash::FxHashMap;
 
+use crate::system::errors::checked;
 use crate::timers::{Timer, Timers};
+use crate::workers::{self, Lane};
 use crate::{Native, output};
 
+/// A call to be made later, in the asynchronous context of the code that asked for it.
 #[derive(Clone)]
 pub struct Callback {
     function: Value,
     arguments: Vec<Value>,
+    context: Value,
 }
 
 impl Callback {
-    /// The call's first argument, to be called with those from `first` on.
-    fn new(js: &mut Context, call: &Call, first: usize) -> Result<Callback> {
-        let function = call.argument::<Function>(js, 0)?.into_js(js)?;
-        Ok(Callback { function, arguments: call.rest(first).to_vec() })
+    pub fn new(js: &mut Context, function: &Value, arguments: &[Value]) -> Result<Callback> {
+        let function = Function::from_js(js, function.clone())?.into_js(js)?;
+        Ok(Callback { function, arguments: arguments.to_vec(), context: js.async_context() })
     }
 
     fn run(&self, js: &mut Context) -> Result<()> {
+        js.set_async_context(&self.context)?;
         self.function.call(js, &Value::UNDEFINED, &self.arguments).map(drop)
     }
 }
 
-/// What the main thread does with the outcome of background work.
-pub type Completion = Box<dyn FnOnce(&mut Context) -> Result<()> + Send>;
-type Work = Box<dyn FnOnce() -> Completion + Send>;
+/// What another thread has the main one do.
+type Message = Box<dyn FnOnce(&mut Context) -> Result<()> + Send>;
+/// Makes a callback's arguments of the outcome of background work.
+pub type Delivery = Box<dyn FnOnce(&mut Context) -> Result<Vec<Value>> + Send>;
 
-struct Worker {
-    work: Sender<Work>,
-    completions: Receiver<Completion>,
-}
+#[derive(Clone)]
+pub struct Inbox(Sender<Message>);
 
-impl Worker {
-    fn start() -> std::io::Result<Worker> {
-        let ((work, queue), (done, completions)) = (channel::<Work>(), channel());
-        std::thread::Builder::new().spawn(move || queue.into_iter().try_for_each(|work| done.send(work())).is_ok())?;
-        Ok(Worker { work, completions })
+impl Inbox {
+    /// Wakes the loop, which runs `task` if the program is still going.
+    pub fn post(&self, task: impl FnOnce(&mut Context) -> Result<()> + Send + 'static) {
+        _ = self.0.send(Box::new(task));
     }
 }
 
@@ -50,9 +53,12 @@ struct Queues {
     last_id: u64,
     ticks: VecDeque<Callback>,
     timers: Timers,
-    immediates: BTreeMap<u64, Callback>,
-    worker: Option<Worker>,
-    unfinished_work: usize,
+    /// Each with whether the program waits for it, as in `waits`.
+    immediates: BTreeMap<u64, (Callback, bool)>,
+    waits: FxHashMap<u64, (Callback, bool)>,
+    /// How many immediates and waits keep the program alive, and how many other things do.
+    references: isize,
+    messages: Option<(Inbox, Receiver<Message>)>,
 }
 
 impl Queues {
@@ -62,11 +68,17 @@ impl Queues {
     }
 
     fn is_alive(&self) -> bool {
-        self.timers.keep_program_alive() || !self.immediates.is_empty() || self.unfinished_work > 0
+        self.timers.keep_program_alive() || self.references > 0
     }
 
-    /// Waits for finished work, but not past the time when something else can run.
-    fn poll(&mut self, until_jobs: Option<Duration>) -> Option<Completion> {
+    fn release(&mut self, entry: Option<(Callback, bool)>) -> Option<Callback> {
+        let (callback, is_referenced) = entry?;
+        self.references -= isize::from(is_referenced);
+        Some(callback)
+    }
+
+    /// The messages that have come. It waits for one, but not past the time when something else can run.
+    fn poll(&mut self, until_jobs: Option<Duration>) -> Vec<Message> {
         let until_timer = self.timers.next_due().map(|due| due.saturating_duration_since(Instant::now()));
         let may_wait = self.immediates.is_empty() && (self.is_alive() || until_jobs.is_some());
         let until_due = until_timer.into_iter().chain(until_jobs).min();
@@ -74,11 +86,11 @@ impl Queues {
         if !patience.is_zero() {
             output::flush();
         }
-        let Some(worker) = self.worker.as_ref().filter(|_| self.unfinished_work > 0) else {
+        let Some((_, messages)) = &self.messages else {
             std::thread::sleep(patience);
-            return None;
+            return Vec::new();
         };
-        worker.completions.recv_timeout(patience).ok().inspect(|_| self.unfinished_work -= 1)
+        messages.recv_timeout(patience).into_iter().chain(messages.try_iter()).collect()
     }
 }
 
@@ -86,13 +98,39 @@ fn queues(js: &mut Context) -> &mut Queues {
     js.data()
 }
 
-/// Runs `work` off the main thread, and then what it returns on it.
-pub fn spawn(js: &mut Context, work: impl FnOnce() -> Completion + Send + 'static) -> Result<()> {
-    let worker = queues(js).worker.take().map_or_else(Worker::start, Ok);
-    let worker = worker.map_err(|error| js.error(ErrorClass::Error, error))?;
-    let queues = queues(js);
-    queues.unfinished_work += usize::from(queues.worker.insert(worker).work.send(Box::new(work)).is_ok());
-    Ok(())
+pub fn inbox(js: &mut Context) -> Inbox {
+    let open = || {
+        let (sender, receiver) = channel();
+        (Inbox(sender), receiver)
+    };
+    queues(js).messages.get_or_insert_with(open).0.clone()
+}
+
+/// Keeps the loop running until a task fails.
+pub fn hold_open(js: &mut Context) {
+    queues(js).references += 1;
+}
+
+/// Runs `work` off the main thread and then `callback` on it. Returns the id of the wait.
+pub fn spawn(
+    js: &mut Context,
+    lane: Lane,
+    callback: Callback,
+    work: impl FnOnce() -> Delivery + Send + 'static,
+) -> Result<u64> {
+    let (id, inbox) = (queues(js).next_id(), inbox(js));
+    let work = move || {
+        let delivery = work();
+        inbox.post(move |js| {
+            let entry = queues(js).waits.remove(&id);
+            let Some(callback) = queues(js).release(entry) else { return Ok(()) };
+            Callback { arguments: delivery(js)?, ..callback }.run(js)
+        });
+    };
+    checked(js, "pthread_create", workers::start(lane, Box::new(work)))?;
+    queues(js).waits.insert(id, (callback, true));
+    queues(js).references += 1;
+    Ok(id)
 }
 
 /// What a kind of host does about failures. An `Err` from either ends the loop.
@@ -120,6 +158,7 @@ impl Policy {
                 tick.run(js)?;
             }
             js.run_jobs()?;
+            js.set_async_context(&Value::UNDEFINED)?;
             if queues(js).ticks.is_empty() && !(self.rejections)(js)? {
                 return Ok(());
             }
@@ -135,13 +174,17 @@ impl Policy {
                 self.finish_task(js, outcome)?;
             }
             let until_jobs = js.time_until_jobs();
-            let outcome = queues(js).poll(until_jobs).map(|completion| completion(js));
-            if outcome.is_some() || until_jobs.is_some() {
-                self.finish_task(js, outcome.unwrap_or(Ok(())))?;
+            for message in queues(js).poll(until_jobs) {
+                let outcome = message(js);
+                self.finish_task(js, outcome)?;
+            }
+            if until_jobs.is_some() {
+                self.finish_task(js, Ok(()))?;
             }
             let last = queues(js).last_id;
             while let Some(entry) = queues(js).immediates.first_entry().filter(|entry| *entry.key() <= last) {
-                let outcome = entry.remove().run(js);
+                let entry = entry.remove();
+                let outcome = queues(js).release(Some(entry)).map_or(Ok(()), |callback| callback.run(js));
                 self.finish_task(js, outcome)?;
             }
         }
@@ -154,7 +197,7 @@ pub fn is_alive(js: &mut Context) -> bool {
 }
 
 fn set_timer(js: &mut Context, call: &Call, repeats: bool) -> Result<Value> {
-    let callback = Callback::new(js, call, 2)?;
+    let callback = Callback::new(js, call.get(0), call.rest(2))?;
     let milliseconds = Some(call.get(1).to_number(js)?).filter(|delay| (1.0..=i32::MAX.into()).contains(delay));
     let delay = Duration::from_millis(milliseconds.unwrap_or(1.0) as u64);
     let id = queues(js).next_id();
@@ -168,8 +211,21 @@ fn id_of(call: &Call) -> u64 {
 }
 
 fn clear(js: &mut Context, call: &Call) -> Result<Value> {
-    queues(js).timers.remove(id_of(call));
-    queues(js).immediates.remove(&id_of(call));
+    let queues = queues(js);
+    queues.timers.remove(id_of(call));
+    let entry = queues.immediates.remove(&id_of(call));
+    queues.release(entry);
+    Ok(Value::UNDEFINED)
+}
+
+/// `(id, isReferenced)`, for a timer, an immediate or a wait.
+fn reference(js: &mut Context, call: &Call) -> Result<Value> {
+    let (id, is_referenced, queues) = (id_of(call), call.argument(js, 1)?, queues(js));
+    if let Some((due, timer)) = queues.timers.remove(id) {
+        queues.timers.insert(id, due, Timer { is_referenced, ..timer });
+    } else if let Some((_, flag)) = queues.immediates.get_mut(&id).or_else(|| queues.waits.get_mut(&id)) {
+        queues.references += isize::from(is_referenced) - isize::from(std::mem::replace(flag, is_referenced));
+    }
     Ok(Value::UNDEFINED)
 }
 
@@ -190,20 +246,17 @@ pub const QUEUE_MICROTASK: Native = ("queueMicrotask", |js, call| {
 /// What Node has besides.
 pub const NATIVES: &[Native] = &[
     ("setImmediate", |js, call| {
-        let (callback, id) = (Callback::new(js, call, 1)?, queues(js).next_id());
-        queues(js).immediates.insert(id, callback);
+        let (callback, id) = (Callback::new(js, call.get(0), call.rest(1))?, queues(js).next_id());
+        queues(js).immediates.insert(id, (callback, true));
+        queues(js).references += 1;
         id.into_js(js)
     }),
     ("nextTick", |js, call| {
-        let callback = Callback::new(js, call, 1)?;
+        let callback = Callback::new(js, call.get(0), call.rest(1))?;
         queues(js).ticks.push_back(callback);
         Ok(Value::UNDEFINED)
     }),
-    ("referenceTimer", |js, call| {
-        let is_referenced = call.argument(js, 1)?;
-        if let Some((due, timer)) = queues(js).timers.remove(id_of(call)) {
-            queues(js).timers.insert(id_of(call), due, Timer { is_referenced, ..timer });
-        }
-        Ok(Value::UNDEFINED)
-    }),
+    ("reference", reference),
+    ("context", |js, _| Ok(js.async_context())),
+    ("setContext", |js, call| js.set_async_context(call.get(0)).into_js(js)),
 ];

@@ -1,23 +1,24 @@
-//! What programs find around the language: an event loop, modules, a part of Node's library, and the globals of an
+//! What programs find around the language: an event loop, modules, Node's core library, and the globals of an
 //! engine shell. It is built on the public API of `propfan` alone, and builds each part when a program first asks.
 
 mod agents;
-mod encoding;
-mod es_modules;
+mod data;
 mod event_loop;
-mod files;
 pub mod flags;
 mod library;
+mod modules;
 pub mod output;
-mod process;
 pub mod program;
+pub mod repl;
 mod report;
-mod resolve;
+mod scripts;
 pub mod shell;
+mod system;
 mod timers;
+mod workers;
 
-pub use files::read_source;
 pub use report::report;
+pub use system::files::read_source;
 
 use propfan::{Call, Context, Result, Value};
 

@@ -1,14 +1,17 @@
 //! The built-in modules, and the globals that come from them.
 //!
-//! Each is the body of a function that returns its exports. It is given `builtin(name)`, which loads another, and
-//! `natives(name)`, which makes a group of functions written in Rust.
-
-use std::collections::HashMap;
+//! Each is the body of a function that returns its exports. It is given `builtin(name)`, which loads another;
+//! `natives(name)`, which makes a group of functions written in Rust; and `shared`, an object in which one module leaves
+//! what another needs without having to load it.
 
 use propfan::{Call, Context, IntoJs, Promise, PromiseState, Result, Value};
+use rustc_hash::FxHashMap;
 
-use crate::files::coded_error;
-use crate::{Native, define_natives, encoding, event_loop, files, process, program};
+use crate::data::{compression, encoding, hashes, urls};
+use crate::modules::commonjs;
+use crate::system::errors::coded_error;
+use crate::system::{files, machine, operations, process, signals, terminal};
+use crate::{Native, define_natives, event_loop, scripts};
 
 macro_rules! sources {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("library/", $name, ".js"))),)*] };
@@ -16,13 +19,63 @@ macro_rules! sources {
 
 /// What programs may require.
 const PUBLIC: &[(&str, &str)] = sources! {
-    "assert" "async_hooks" "buffer" "console" "crypto" "events" "fs" "fs/promises" "module" "os" "path" "perf_hooks"
-    "process" "stream" "timers" "tty" "url" "util" "v8"
+    "assert" "async_hooks" "buffer" "child_process" "console" "crypto" "diagnostics_channel" "events" "fs" "fs/promises"
+    "module" "os" "path" "path/win32" "perf_hooks" "process" "querystring" "readline" "stream" "stream/consumers"
+    "string_decoder" "timers" "timers/promises" "tty" "url" "util" "util/types" "v8" "vm" "zlib"
 };
-const INTERNAL: &[(&str, &str)] = sources! { "internal/inspect" "internal/format" "internal/text" };
+
+/// Modules that are a property of another.
+const PARTS: &[(&str, &str, &str)] = &[
+    ("assert/strict", "assert", "strict"),
+    ("path/posix", "path", "posix"),
+    ("readline/promises", "readline", "promises"),
+    ("stream/promises", "stream", "promises"),
+];
+
+/// Modules that `internal/absent` stands in for. Those from `node:` on can only be named with that prefix.
+const ABSENT: &[&str] = &[
+    "cluster",
+    "constants",
+    "dgram",
+    "dns",
+    "dns/promises",
+    "domain",
+    "http",
+    "http2",
+    "https",
+    "inspector",
+    "inspector/promises",
+    "net",
+    "punycode",
+    "repl",
+    "stream/web",
+    "sys",
+    "tls",
+    "trace_events",
+    "wasi",
+    "worker_threads",
+    "node:ffi",
+    "node:sea",
+    "node:sqlite",
+    "node:test",
+    "node:test/reporters",
+];
+
+const INTERNAL: &[(&str, &str)] = sources! {
+    "internal/absent" "internal/assertion_error" "internal/blob" "internal/channel" "internal/clone" "internal/console" "internal/equal"
+    "internal/errors" "internal/event_target" "internal/format" "internal/inspect" "internal/keys" "internal/layout"
+    "internal/legacy_url" "internal/parse_args" "internal/pipe" "internal/repl" "internal/styles" "internal/text"
+    "internal/url"
+    "internal/fs/entries" "internal/fs/operations" "internal/fs/streams" "internal/fs/trees" "internal/fs/watch"
+    "internal/stream/duplex" "internal/stream/lifetime" "internal/stream/operators" "internal/stream/pipeline"
+    "internal/stream/readable" "internal/stream/writable"
+};
 
 const INTROSPECTION: &[Native] = &[
     ("classOf", |js, call| call.get(0).class(js)?.into_js(js)),
+    ("proxyParts", |js, call| call.get(0).proxy_parts(js)?.map(Vec::from).into_js(js)),
+    ("unbox", |js, call| call.get(0).boxed_primitive(js)?.into_js(js)),
+    ("preview", |js, call| call.get(0).iterator_preview(js)?.into_js(js)),
     ("promiseState", |js, call| {
         let (state, value) = match call.argument::<Promise>(js, 0)?.state(js)? {
             PromiseState::Pending => ("pending", Value::UNDEFINED),
@@ -31,46 +84,78 @@ const INTROSPECTION: &[Native] = &[
         };
         vec![js.string(state)?, value].into_js(js)
     }),
-    ("builtinModules", |js, _| PUBLIC.iter().map(|&(name, _)| name).collect::<Vec<_>>().into_js(js)),
 ];
 
 const NATIVES: &[(&str, &[Native])] = &[
     ("clock", process::CLOCK),
+    ("compression", compression::NATIVES),
     ("encoding", encoding::NATIVES),
     ("files", files::NATIVES),
+    ("hashes", hashes::NATIVES),
     ("introspection", INTROSPECTION),
-    ("loader", program::NATIVES),
+    ("loader", commonjs::NATIVES),
     ("loop", event_loop::NATIVES),
+    ("machine", machine::NATIVES),
+    ("operations", operations::NATIVES),
     ("output", process::OUTPUT),
     ("process", process::NATIVES),
+    ("scripts", scripts::NATIVES),
+    ("signals", signals::NATIVES),
+    ("terminal", terminal::NATIVES),
     ("timers", event_loop::TIMERS),
+    ("urls", urls::NATIVES),
 ];
 
 #[derive(Default)]
-struct Loaded(HashMap<&'static str, Value>);
+struct Library {
+    loaded: FxHashMap<String, Value>,
+    /// `builtin`, `natives` and `shared`.
+    arguments: Vec<Value>,
+}
+
+pub fn public_names() -> impl Iterator<Item = &'static str> {
+    PUBLIC.iter().map(|&(name, _)| name).chain(PARTS.iter().map(|&(name, ..)| name)).chain(ABSENT.iter().copied())
+}
 
 /// The name, without any `node:`, if it is that of a built-in module.
-pub fn public_name(specifier: &str) -> Option<&'static str> {
+pub fn public_name(specifier: &str) -> Option<&str> {
     let name = specifier.strip_prefix("node:").unwrap_or(specifier);
-    PUBLIC.iter().map(|&(known, _)| known).find(|&known| known == name)
+    (!name.starts_with(['.', '/']) && public_names().any(|known| known == name || known == specifier)).then_some(name)
 }
 
 pub fn if_loaded(js: &mut Context, name: &str) -> Option<Value> {
-    js.data::<Loaded>().0.get(name).cloned()
+    js.data::<Library>().loaded.get(name).cloned()
+}
+
+fn arguments(js: &mut Context) -> Vec<Value> {
+    if js.data::<Library>().arguments.is_empty() {
+        let builtin = js.function("", |js, call| call.argument::<String>(js, 0).and_then(|name| load(js, &name)));
+        js.data::<Library>().arguments = vec![builtin, js.function("", natives), js.object()];
+    }
+    js.data::<Library>().arguments.clone()
+}
+
+pub fn shared(js: &mut Context) -> Value {
+    arguments(js).pop().unwrap_or_default()
 }
 
 pub fn load(js: &mut Context, name: &str) -> Result<Value> {
     if let Some(exports) = if_loaded(js, name) {
         return Ok(exports);
     }
-    let Some(&(name, text)) = PUBLIC.iter().chain(INTERNAL).find(|&&(known, _)| known == name) else {
+    let exports = if let Some(&(_, text)) = PUBLIC.iter().chain(INTERNAL).find(|&&(known, _)| known == name) {
+        let (body, arguments) =
+            (js.compile_function(&format!("node:{name}"), text, &["builtin", "natives", "shared"])?, arguments(js));
+        body.call(js, &Value::UNDEFINED, &arguments)?
+    } else if let Some(&(_, whole, part)) = PARTS.iter().find(|&&(known, ..)| known == name) {
+        load(js, whole)?.get(js, part)?
+    } else if ABSENT.iter().any(|known| known.trim_start_matches("node:") == name) {
+        let name = js.string(name)?;
+        load(js, "internal/absent")?.call(js, &Value::UNDEFINED, &[name])?
+    } else {
         return Err(unknown(js, name));
     };
-    let body = js.compile_function(&format!("node:{name}"), text, &["builtin", "natives"])?;
-    let builtin = js.function("", |js, call| call.argument::<String>(js, 0).and_then(|name| load(js, &name)));
-    let natives = js.function("", natives);
-    let exports = body.call(js, &Value::UNDEFINED, &[builtin, natives])?;
-    js.data::<Loaded>().0.insert(name, exports.clone());
+    js.data::<Library>().loaded.insert(name.into(), exports.clone());
     Ok(exports)
 }
 

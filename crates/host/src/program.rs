@@ -1,21 +1,37 @@
 //! Running a program as Node does.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use propfan::{Call, Context, Error, ErrorKind, IntoJs, Promise, PromiseState, Result, Value};
+use propfan::{Context, Error, ErrorKind, IntoJs, Promise, PromiseState, Result, Value};
 
 use crate::event_loop::{self, Policy, QUEUE_MICROTASK};
-use crate::files::{at_path, js_path, read_source};
 use crate::library::{self, LazyGlobals};
-use crate::process::Process;
-use crate::resolve::{self, Request, is_es_module};
-use crate::{Native, define_natives, es_modules, output, report};
+use crate::modules::{commonjs, es_modules};
+use crate::repl::{self, Session};
+use crate::system::files::js_path;
+use crate::system::process::Process;
+use crate::{define_natives, output, report};
 
 pub enum Main {
-    /// A canonical path.
-    File(PathBuf),
-    /// A classic script that has `require`, and whose value may be printed.
+    /// The path as it was given, made absolute, and the canonical one.
+    File { given: PathBuf, real: PathBuf },
+    /// A classic script that has `require`, and whose value may be printed; or an ES module, if only that parses.
     Text { name: &'static str, text: String, print: bool },
+    /// What a person types into this line editor.
+    Interactive(fn(Session)),
+}
+
+/// What the command line says about the program, beside which it is.
+#[derive(Default)]
+pub struct Settings {
+    /// The program's own words.
+    pub arguments: Vec<String>,
+    /// The command's.
+    pub flags: Vec<String>,
+    pub conditions: Vec<String>,
+    /// What to `require`, and then to `import`, before the program.
+    pub required: Vec<String>,
+    pub imported: Vec<String>,
 }
 
 /// The exit status that Node gives.
@@ -25,48 +41,43 @@ const GLOBALS: &LazyGlobals = &[
     ("console", &["console"]),
     ("process", &["process"]),
     ("crypto", &["crypto"]),
-    ("url", &["URL"]),
-    ("buffer", &["Buffer"]),
-    ("perf_hooks", &["performance"]),
+    ("internal/url", &["URL", "URLSearchParams"]),
+    ("buffer", &["Buffer", "Blob", "File", "atob", "btoa"]),
+    ("perf_hooks", &["performance", "PerformanceObserver"]),
     ("internal/text", &["TextEncoder", "TextDecoder"]),
+    ("internal/clone", &["structuredClone"]),
+    ("internal/errors", &["DOMException"]),
+    ("internal/channel", &["MessageChannel", "MessagePort"]),
+    ("internal/event_target", &["Event", "CustomEvent", "EventTarget", "AbortController", "AbortSignal"]),
     ("timers", &["setTimeout", "setInterval", "setImmediate", "clearTimeout", "clearInterval", "clearImmediate"]),
 ];
 
-fn resolve_required(js: &mut Context, call: &Call) -> Result<Value> {
-    let (specifier, folder): (String, String) = (call.argument(js, 0)?, call.argument(js, 1)?);
-    resolve::resolve(js, &specifier, folder.as_ref(), Request::Require).into_js(js)
-}
-
-pub(crate) const NATIVES: &[Native] = &[
-    ("resolve", resolve_required),
-    ("isEsModule", |js, call| {
-        call.argument::<String>(js, 0).and_then(|path| is_es_module(js, path.as_ref())).into_js(js)
-    }),
-    ("requireEsModule", es_modules::require),
-    ("readSource", |js, call| at_path(js, call, "open", read_source)?.into_js(js)),
-    ("compile", |js, call| {
-        let (name, text): (String, _) = (call.argument(js, 0)?, at_path(js, call, "open", read_source)?);
-        js.compile_function(&name, text, &["exports", "require", "module", "__filename", "__dirname"])
-    }),
-];
-
 /// Emits an event on `process`, and says whether anything listened.
-fn emit(js: &mut Context, event: &str, details: &[Value]) -> Result<bool> {
+pub(crate) fn emit(js: &mut Context, event: &str, details: &[Value]) -> Result<bool> {
     let Some(process) = library::if_loaded(js, "process") else { return Ok(false) };
     let arguments = [&[js.string(event)?], details].concat();
     Ok(process.call_method(js, "emit", &arguments)?.as_boolean() == Some(true))
 }
 
+/// Offers an error to the program's listeners, and says whether there were any.
+fn offer(js: &mut Context, thrown: &Value, origin: &str) -> Result<bool> {
+    let details = [thrown.clone(), js.string(origin)?];
+    emit(js, "uncaughtExceptionMonitor", &details)?;
+    emit(js, "uncaughtException", &details)
+}
+
 fn uncaught(js: &mut Context, error: Error) -> Result<()> {
+    let origin = if std::mem::take(&mut js.data::<Reported>().1) { "unhandledRejection" } else { "uncaughtException" };
     match error.value() {
-        Some(thrown) if emit(js, "uncaughtException", std::slice::from_ref(thrown))? => Ok(()),
+        Some(thrown) if offer(js, thrown, origin)? => Ok(()),
         _ => Err(error),
     }
 }
 
-/// Rejections that were reported to a program that wants to know if they get handled after all.
+/// Rejections that were reported to a program that wants to know if they get handled after all; and whether the
+/// error on its way is a rejection.
 #[derive(Default)]
-struct Reported(Vec<Promise>);
+struct Reported(Vec<Promise>, bool);
 
 fn has_listener(js: &mut Context, event: &str) -> Result<bool> {
     let Some(process) = library::if_loaded(js, "process") else { return Ok(false) };
@@ -92,6 +103,7 @@ fn rejections(js: &mut Context) -> Result<bool> {
         }
         let details = [reason, promise.into_js(js)?];
         if !emit(js, "unhandledRejection", &details)? {
+            js.data::<Reported>().1 = true;
             return Err(js.throw(&details[0]));
         }
         has_emitted = true;
@@ -99,30 +111,52 @@ fn rejections(js: &mut Context) -> Result<bool> {
     Ok(has_emitted)
 }
 
-const POLICY: Policy = Policy { uncaught, rejections };
+pub(crate) const POLICY: Policy = Policy { uncaught, rejections };
 
-fn start(js: &mut Context, main: Main) -> Result<()> {
+/// Calls a function that a module of the library, which is loaded first, has left in `shared`.
+fn call_shared(js: &mut Context, module: &str, name: &str, argument: impl IntoJs) -> Result<Value> {
+    let argument = argument.into_js(js)?;
+    library::load(js, module)?;
+    library::shared(js).call_method(js, name, &[argument])
+}
+
+fn start_text(js: &mut Context, name: &str, text: String, print: bool) -> Result<()> {
+    let path = js_path(std::path::absolute(name).unwrap_or_else(|_| name.into()));
+    let script = match js.compile_script(name, text.clone()) {
+        Err(error) if !print && commonjs::has_module_syntax(&error) => return es_modules::start_text(js, &path, text),
+        outcome => outcome?,
+    };
+    call_shared(js, "module", "exposeModule", path)?;
+    let value = script.run(js)?;
+    if print {
+        library::load(js, "console")?.call_method(js, "log", &[value])?;
+    }
+    Ok(())
+}
+
+fn start(js: &mut Context, main: Main, settings: Settings) -> Result<()> {
     let global = js.global();
     global.define(js, "global", &global)?;
     define_natives(js, &global, &[QUEUE_MICROTASK])?;
     library::define_lazily(js, GLOBALS)?;
     js.set_module_loader(es_modules::Loader { has_commonjs: true });
-    match main {
-        Main::File(path) if is_es_module(js, &path)? => es_modules::start_main(js, &path)?,
-        Main::File(path) => {
-            let path = js_path(path).into_js(js)?;
-            library::load(js, "module")?.call_method(js, "runMain", &[path])?;
-        }
-        Main::Text { name, text, print } => {
-            let path = js_path(std::path::absolute(Path::new(name)).unwrap_or_else(|_| name.into())).into_js(js)?;
-            library::load(js, "module")?.call_method(js, "_exposeAsGlobals", &[path])?;
-            let value = js.compile_script(name, text)?.run(js)?;
-            if print {
-                library::load(js, "console")?.call_method(js, "log", &[value])?;
-            }
-        }
+    commonjs::set_conditions(js, settings.conditions);
+    let Settings { mut arguments, flags, required, imported, .. } = settings;
+    if let Main::File { given, .. } = &main {
+        arguments.insert(0, js_path(given));
     }
-    Ok(())
+    let process = js.data::<Process>();
+    (process.arguments, process.flags) = (arguments, flags);
+    required.into_iter().try_for_each(|specifier| call_shared(js, "module", "preload", specifier).map(drop))?;
+    imported.iter().try_for_each(|specifier| es_modules::preload(js, specifier))?;
+    match main {
+        Main::File { real, .. } if es_modules::is_es_module(js, &js_path(&real))? => {
+            es_modules::start_main(js, &js_path(real))
+        }
+        Main::File { real, .. } => call_shared(js, "module", "runMain", js_path(real)).map(drop),
+        Main::Text { name, text, print } => start_text(js, name, text, print),
+        Main::Interactive(editor) => repl::run(js, editor),
+    }
 }
 
 fn exit_code(js: &mut Context) -> Result<Value> {
@@ -130,8 +164,8 @@ fn exit_code(js: &mut Context) -> Result<Value> {
     Ok(code.filter(|code| !code.is_undefined()).map_or(Ok(0.0), |code| code.to_number(js))?.into())
 }
 
-fn run_to_end(js: &mut Context, main: Main) -> Result<()> {
-    let outcome = start(js, main);
+fn run_to_end(js: &mut Context, main: Main, settings: Settings) -> Result<()> {
+    let outcome = start(js, main, settings);
     POLICY.finish_task(js, outcome)?;
     loop {
         POLICY.run(js)?;
@@ -144,12 +178,8 @@ fn run_to_end(js: &mut Context, main: Main) -> Result<()> {
 }
 
 /// Runs the program and its event loop, reports what went uncaught, and returns the exit status.
-pub fn run(js: &mut Context, main: Main, mut arguments: Vec<String>) -> i32 {
-    if let Main::File(path) = &main {
-        arguments.insert(0, js_path(path));
-    }
-    js.data::<Process>().arguments = arguments;
-    let (mut outcome, mut status) = (run_to_end(js, main), 0);
+pub fn run(js: &mut Context, main: Main, settings: Settings) -> i32 {
+    let (mut outcome, mut status) = (run_to_end(js, main, settings), 0);
     if outcome.is_ok() && matches!(es_modules::check_main(js), Ok(true)) {
         output::write_err(b"propfan: the program ended while a top-level await was waiting\n");
         status = UNSETTLED_AWAIT;
@@ -164,9 +194,10 @@ pub fn run(js: &mut Context, main: Main, mut arguments: Vec<String>) -> i32 {
             status = 1;
         }
         let may_go_on = is_first_round && outcome.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Thrown);
-        let Some(process) = library::if_loaded(js, "process").filter(|_| may_go_on) else { break };
-        let code = if status == 0 { Value::UNDEFINED } else { f64::from(status).into() };
-        outcome = process.call_method(js, "exit", &[code]).map(drop);
+        if !may_go_on || library::if_loaded(js, "process").is_none() {
+            break;
+        }
+        outcome = call_shared(js, "process", "exit", (status != 0).then_some(status)).map(drop);
     }
     status
 }

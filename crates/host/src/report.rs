@@ -31,13 +31,17 @@ fn inspect(js: &mut Context, value: &Value) -> Result<String> {
     library::load(js, "internal/inspect")?.call(js, &Value::UNDEFINED, std::slice::from_ref(value))?.to_string(js)
 }
 
-/// The stack, without the module loader's frames, and any cause; or else the object's contents.
+/// The stack, without the module loader's frames, the other properties and any cause; or else the object's contents.
 fn details(js: &mut Context, thrown: &Value) -> Result<String> {
     let Some(stack) = thrown.get(js, "stack").and_then(|stack| Option::<String>::from_js(js, stack))? else {
         return Ok(inspect(js, thrown)? + "\n");
     };
     let frames = stack.lines().filter(|line| line.starts_with("    at ") && !line.contains("node:module:"));
     let mut text: String = frames.flat_map(|frame| [frame, "\n"]).collect();
+    for key in thrown.keys(js)?.iter().filter(|key| !matches!(key.as_str(), "name" | "message" | "stack" | "cause")) {
+        let value = thrown.get(js, key.as_str())?;
+        text += &format!("  {key}: {}\n", inspect(js, &value)?.replace('\n', "\n  "));
+    }
     let cause = thrown.get(js, "cause")?;
     if !cause.is_undefined() {
         text += &format!("Caused by: {}\n", inspect(js, &cause)?);
@@ -45,10 +49,28 @@ fn details(js: &mut Context, thrown: &Value) -> Result<String> {
     Ok(text)
 }
 
+/// An error whose name and message are accessors, which the engine does not run for its own summary.
+fn summary(js: &mut Context, thrown: &Value) -> Option<String> {
+    let class = library::if_loaded(js, "internal/errors")?.get(js, "DOMException").ok()?.get(js, "prototype").ok()?;
+    class
+        .call_method(js, "isPrototypeOf", std::slice::from_ref(thrown))
+        .ok()?
+        .as_boolean()?
+        .then(|| thrown.to_string(js).ok())?
+}
+
 /// Writes the error's name and message, the source line with a caret, and the stack to standard error.
 pub fn report(js: &mut Context, error: &Error) {
-    let mut text = if error.value().is_some() { format!("{error}\n") } else { format!("propfan: {error}\n") };
+    let mut text = match error.value() {
+        Some(thrown) => format!("{}\n", summary(js, thrown).unwrap_or_else(|| error.to_string())),
+        None => format!("propfan: {error}\n"),
+    };
     text.extend(place_of(js, error).as_ref().map(excerpt));
     text.extend(error.value().filter(|thrown| thrown.is_object()).and_then(|thrown| details(js, thrown).ok()));
+    if error.value().is_none() {
+        text.extend(
+            error.stack().iter().map(|Location { file, line, column, .. }| format!("    at {file}:{line}:{column}\n")),
+        );
+    }
     output::write_err(text.as_bytes());
 }

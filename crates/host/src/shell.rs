@@ -5,9 +5,10 @@ use std::path::Path;
 use propfan::{Call, Context, Error, ErrorKind, IntoJs, Result, Value};
 
 use crate::event_loop::{Policy, TIMERS};
-use crate::files::{at_path, read_bytes, read_source, read_text};
-use crate::process::Process;
-use crate::{GC, Native, define_natives, es_modules, library, output, report};
+use crate::modules::es_modules;
+use crate::system::files::{decode, js_path, read_source, read_with};
+use crate::system::process::Process;
+use crate::{GC, Native, define_natives, library, output, report};
 
 fn line_of(js: &mut Context, call: &Call) -> Result<String> {
     let string = js.global().get(js, "String")?;
@@ -19,9 +20,11 @@ fn line_of(js: &mut Context, call: &Call) -> Result<String> {
 }
 
 fn read(js: &mut Context, call: &Call) -> Result<Value> {
+    let path: String = call.argument(js, 0)?;
+    let bytes = read_with(js, &path, |path| std::fs::read(path))?;
     match call.argument::<Option<String>>(js, 1)?.as_deref() {
-        Some("binary") => read_bytes(js, call),
-        _ => read_text(js, call),
+        Some("binary") => js.owned_bytes(bytes),
+        _ => decode(bytes).into_js(js),
     }
 }
 
@@ -40,7 +43,8 @@ const GLOBALS: &[Native] = &[
     ("print", |js, call| line_of(js, call).map(|line| output::write_out(line.as_bytes())).into_js(js)),
     ("printErr", |js, call| line_of(js, call).map(|line| output::write_err(line.as_bytes())).into_js(js)),
     ("load", |js, call| {
-        let (name, text): (String, _) = (call.argument(js, 0)?, at_path(js, call, "open", read_source)?);
+        let name: String = call.argument(js, 0)?;
+        let text = read_with(js, &name, read_source)?;
         js.compile_script(&name, text)?.run(js)
     }),
     ("read", read),
@@ -108,7 +112,7 @@ pub fn run(js: &mut Context, scripts: Vec<(String, String)>, module: Option<&Pat
             let outcome = js.compile_script(&name, text).and_then(|script| script.run(js));
             POLICY.finish_task(js, outcome.map(drop))?;
         }
-        let outcome = module.map_or(Ok(()), |path| es_modules::start_main(js, path));
+        let outcome = module.map_or(Ok(()), |path| es_modules::start_main(js, &js_path(path)));
         POLICY.finish_task(js, outcome)?;
         POLICY.run(js)
     };

@@ -31,6 +31,7 @@ mod error;
 mod function;
 mod grants;
 mod handles;
+mod hosting;
 mod machine;
 mod module;
 mod module_map;

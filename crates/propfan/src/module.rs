@@ -52,6 +52,8 @@ pub enum ModuleSource {
     Default(Value),
     /// An object, and the properties of it that are exported.
     Object(Value, Vec<String>),
+    /// Like `Object`, but a function returns the object when the module's turn to run comes.
+    Deferred(Value, Vec<String>),
 }
 
 /// Finds modules. Each has a name, and is loaded once under it.
@@ -101,6 +103,10 @@ impl Loader {
             ModuleSource::Default(value) => value.raw(cx).map(|value| vm::Module::with_default(cx, name, value)),
             ModuleSource::Object(object, exports) => {
                 let body = Context::of_mut(cx).function("", move |_, _| Ok(object.clone())).raw_object(cx)?;
+                Ok(vm::Module::synthetic(cx, name, &exports.iter().map(String::as_str).collect::<Vec<_>>(), body))
+            }
+            ModuleSource::Deferred(body, exports) => {
+                let body = body.raw_object(cx)?;
                 Ok(vm::Module::synthetic(cx, name, &exports.iter().map(String::as_str).collect::<Vec<_>>(), body))
             }
         })

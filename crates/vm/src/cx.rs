@@ -320,6 +320,12 @@ impl Cx {
         Throw
     }
 
+    /// Lets script run again before the outermost [`Cx::enter`] ends.
+    pub fn cancel_termination(&mut self) {
+        self.termination = None;
+        self.interrupter.0.termination.store(0, SeqCst);
+    }
+
     pub fn termination(&self) -> Option<Termination> {
         self.termination
     }

@@ -51,12 +51,15 @@ pub(crate) struct Jobs {
     queue: VecDeque<Job>,
     /// Those that had no handler when they were rejected.
     rejected: VecDeque<Root<Promise>>,
+    /// The host's value that a reaction takes from the code that set it up. While there is none, nothing is recorded.
+    context: Option<Root<Value>>,
 }
 
 impl Jobs {
     pub fn trace(&self, tracer: &mut Tracer<'_>) {
         self.queue.iter().flat_map(|job| [&job.reaction, &job.value]).for_each(|root| root.trace(tracer));
         self.rejected.iter().for_each(|promise| promise.trace(tracer));
+        self.context.iter().for_each(|context| context.trace(tracer));
     }
 }
 
@@ -80,7 +83,30 @@ impl Cx {
     /// Has `handler` run as a job; its outcome is `undefined`.
     pub fn enqueue_handler(&mut self, handler: Handler, data: [Value; 3]) {
         let reaction = Reaction::create(self, handler, data);
+        let reaction = self.in_async_context(reaction);
         self.enqueue(reaction, Ok(Value::UNDEFINED));
+    }
+
+    pub fn async_context(&self) -> Option<Value> {
+        self.jobs.context.as_ref().map(Root::get)
+    }
+
+    pub fn set_async_context(&mut self, context: Option<Value>) {
+        self.jobs.context = context.map(Root::new);
+    }
+
+    /// A reaction that does the same in the present context.
+    #[inline]
+    pub(crate) fn in_async_context(&mut self, reaction: Value) -> Value {
+        #[cold]
+        fn wrap(cx: &mut Cx, reaction: Value, context: Value) -> Value {
+            let handler: Handler = |cx, [reaction, context, _], outcome| {
+                cx.set_async_context(Some(context));
+                cx.react(reaction, outcome)
+            };
+            Reaction::create(cx, handler, [reaction, context, Value::UNDEFINED])
+        }
+        self.async_context().map_or(reaction, |context| wrap(self, reaction, context))
     }
 
     /// Has `callback` called as a job, like `queueMicrotask`.
@@ -109,6 +135,12 @@ impl Cx {
         let Some(job) = self.jobs.queue.pop_front() else { return Ok(false) };
         let (reaction, value) = (job.reaction.get(), job.value.get());
         let outcome = if job.is_fulfilled { Ok(value) } else { Err(value) };
+        self.jobs.context = None;
+        self.react(reaction, outcome).map(|()| true)
+    }
+
+    #[inline(always)]
+    fn react(&mut self, reaction: Value, outcome: Outcome) -> JsResult<()> {
         if let Some(call) = reaction.cast::<Record<AsyncCall>>() {
             call.resume(self, outcome)?;
         } else if let Some(reaction) = reaction.cast::<Record<Reaction>>() {
@@ -118,7 +150,7 @@ impl Cx {
         } else if let Some(generator) = reaction.cast::<Internal<AsyncGeneratorData>>() {
             generator.resume_after_await(self, outcome)?;
         }
-        Ok(true)
+        Ok(())
     }
 
     pub(crate) fn note_rejection(&mut self, promise: Promise) {

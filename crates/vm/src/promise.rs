@@ -143,6 +143,7 @@ impl Promise {
     #[inline]
     pub(crate) fn add_reaction(self, cx: &mut Cx, reaction: Value) {
         self.mark_handled();
+        let reaction = cx.in_async_context(reaction);
         if let Some(outcome) = self.result() {
             return cx.enqueue(reaction, outcome);
         }

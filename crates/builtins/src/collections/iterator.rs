@@ -46,6 +46,17 @@ pub fn create<const WIDTH: usize>(cx: &mut Cx, this: Value, yields: Yields) -> J
     Ok(Internal::new(cx, prototype, iterator).into())
 }
 
+impl Yields {
+    #[inline]
+    fn item(self, cx: &mut Cx, key: Value, value: Value) -> Value {
+        match self {
+            Yields::Keys => key,
+            Yields::Values => value,
+            Yields::Entries => Array::pair(cx, key, value).into(),
+        }
+    }
+}
+
 fn step<const WIDTH: usize>(cx: &mut Cx, iterator: Object) -> JsResult<Value> {
     let iterator = this_as::<TableIterator<WIDTH>>(cx, iterator.into())?;
     let mut cursor = Cursor { storage: iterator.storage.get(), index: iterator.index.get() };
@@ -58,14 +69,25 @@ fn step<const WIDTH: usize>(cx: &mut Cx, iterator: Object) -> JsResult<Value> {
         iterator.storage.set(cx, cursor.storage);
     }
     iterator.index.set(cursor.index);
-    Ok(match iterator.yields {
-        Yields::Keys => key,
-        Yields::Values => value,
-        Yields::Entries => Array::pair(cx, key, value).into(),
-    })
+    Ok(iterator.yields.item(cx, key, value))
 }
 
 extern "C" fn next<const WIDTH: usize>(cx: &mut Cx, args: Args) -> JsResult<Value> {
     let iterator = this_as::<TableIterator<WIDTH>>(cx, args.this())?;
     step::<WIDTH>(cx, iterator.object()).map(|value| step_result(cx, value))
+}
+
+/// What an iterator over a map or a set has left, without moving it, and whether those are entries.
+pub fn preview(cx: &mut Cx, iterator: Value) -> Option<(Array, bool)> {
+    fn of<const WIDTH: usize>(cx: &mut Cx, iterator: Value) -> Option<(Array, bool)> {
+        let iterator = iterator.cast::<Internal<TableIterator<WIDTH>>>()?;
+        let (mut cursor, items) =
+            (Cursor { storage: iterator.storage.get(), index: iterator.index.get() }, propfan_vm::List::new(cx));
+        while let Some((key, value)) = iterator.table.get().and_then(|table| table.advance(&mut cursor)) {
+            let item = iterator.yields.item(cx, key, value);
+            items.push(cx, item);
+        }
+        Some((Array::from_values(cx, items.values()), matches!(iterator.yields, Yields::Entries)))
+    }
+    of::<MAP>(cx, iterator).or_else(|| of::<{ super::table::SET }>(cx, iterator))
 }

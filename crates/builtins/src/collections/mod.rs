@@ -7,6 +7,7 @@ mod table;
 mod weak;
 
 use crate::common::{drain, require_new, this_as};
+pub use iterator::preview;
 use propfan_vm::{
     Args, ArrayCell, Class, Cx, Gc, Internal, Intrinsic, Iteration, JsResult, Kind, NativeSpec, Object, ObjectSpec,
     Value, key,

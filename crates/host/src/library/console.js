@@ -1,52 +1,44 @@
-// The console. A line of plain text is written without loading the formatter.
+// The global console. A line of plain text is written without loading anything else.
 "use strict";
-const { write } = natives("output");
+const { write, isTerminal, environment } = natives("output");
 
+const hasColors = [];
 let indentation = "";
-const counts = { __proto__: null };
-const startTimes = { __proto__: null };
+let full;
 
-function print(stream, values) {
-  const isPlain = values.length === 1 && typeof values[0] === "string";
-  const text = isPlain ? values[0] : builtin("internal/format")(...values);
-  write(stream, `${indentation === "" ? text : indentation + text.replaceAll("\n", `\n${indentation}`)}\n`);
+/** @type {(fd: number) => boolean} */
+function wantsColor(fd) {
+  const [env, isTTY] = [shared.process?.env ?? environment(), isTerminal(fd)];
+  return (isTTY || "FORCE_COLOR" in env) && builtin("internal/styles").wantsColor({ isTTY }, env);
 }
 
-function printTime(label, values) {
-  if (!(label in startTimes)) return print(2, [`Warning: No such label '${label}'`]);
-  const elapsed = builtin("perf_hooks").performance.now() - startTimes[label];
-  print(1, ["%s: %s", label, elapsed < 1000 ? `${+elapsed.toFixed(3)}ms` : `${(elapsed / 1000).toFixed(3)}s`, ...values]);
-}
-
-function group(...values) {
-  if (values.length > 0) print(1, values);
-  indentation += "  ";
-}
-
-return {
-  log: (...values) => print(1, values),
-  info: (...values) => print(1, values),
-  debug: (...values) => print(1, values),
-  warn: (...values) => print(2, values),
-  error: (...values) => print(2, values),
-  dir: (value, options) => print(1, [builtin("internal/inspect")(value, options)]),
-  trace(...values) {
-    const trace = { name: "Trace", message: builtin("internal/format")(...values) };
-    Error.captureStackTrace(trace, console.trace);
-    print(2, [trace.stack]);
+/** @type {import("./internal/console").Printer} */
+const printer = {
+  colors: (fd) => (hasColors[fd] ??= wantsColor(fd)),
+  print(fd, values) {
+    const isPlain = values.length === 1 && typeof values[0] === "string";
+    const text = isPlain ? values[0] : builtin("internal/format")(() => ({ colors: printer.colors(fd) }), values);
+    const line = `${indentation === "" ? text : indentation + text.replaceAll("\n", `\n${indentation}`)}\n`;
+    if (shared[fd] === undefined) write(fd, line);
+    else shared[fd].write(line);
   },
-  assert(condition, ...values) {
-    if (!condition) print(2, [`Assertion failed${values.length > 0 ? `: ${builtin("internal/format")(...values)}` : ""}`]);
-  },
-  count: (label = "default") => print(1, [`${label}: ${(counts[label] = (counts[label] ?? 0) + 1)}`]),
-  countReset: (label = "default") => void delete counts[label],
-  group,
-  groupCollapsed: group,
-  groupEnd: () => void (indentation = indentation.slice(2)),
-  time: (label = "default") => void (startTimes[label] = builtin("perf_hooks").performance.now()),
-  timeLog: (label = "default", ...values) => printTime(label, values),
-  timeEnd(label = "default") {
-    printTime(label, []);
-    delete startTimes[label];
-  },
+  indent: (step) => (indentation = " ".repeat(Math.max(indentation.length + 2 * step, 0))),
+  stream: (fd) => builtin("process")[fd === 1 ? "stdout" : "stderr"],
 };
+
+const console = {
+  log: (...values) => printer.print(1, values),
+  info: (...values) => printer.print(1, values),
+  debug: (...values) => printer.print(1, values),
+  warn: (...values) => printer.print(2, values),
+  error: (...values) => printer.print(2, values),
+};
+for (const name of "dir dirxml table trace assert clear count countReset group groupCollapsed groupEnd time timeLog timeEnd timeStamp profile profileEnd".split(" ")) {
+  console[name] = (...values) => (full ??= builtin("internal/console").methods(printer, console))[name](...values);
+}
+return Object.defineProperties(console, {
+  Console: { get: () => builtin("internal/console").Console, enumerable: true, configurable: true },
+  _stdout: { get: () => printer.stream(1), set: (stream) => (shared[1] = stream), configurable: true },
+  _stderr: { get: () => printer.stream(2), set: (stream) => (shared[2] = stream), configurable: true },
+  [Symbol.toStringTag]: { value: "console", configurable: true },
+});

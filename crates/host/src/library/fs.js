@@ -1,80 +1,63 @@
-// Reading, writing and listing files.
+// The file system, with callbacks and synchronously.
 "use strict";
-const files = natives("files");
+const { operations, runNow, runLater, pathOf } = builtin("internal/fs/operations");
+const { constants, Stats, Dirent, Dir } = builtin("internal/fs/entries");
+const { typed, lazily } = builtin("internal/errors");
+const { exists } = natives("files");
 
-function pathOf(file) {
-  if (file === 0) return "/dev/stdin";
-  if (file?.protocol === "file:") return builtin("url").fileURLToPath(file);
-  return file instanceof Uint8Array ? file.toString() : file;
-}
+const PROMISIFIED = Symbol.for("nodejs.util.promisify.custom");
+/** The callbacks of these are also given the data. */
+const TRANSFERS = { read: ["bytesRead", "buffer"], write: ["bytesWritten", "buffer"], readv: ["bytesRead", "buffers"], writev: ["bytesWritten", "buffers"] };
 
-const encodingOf = (options) => (typeof options === "string" ? options : options?.encoding);
+const fs = { constants, Stats, Dirent, Dir };
 
-function decode(bytes, options) {
-  const buffer = builtin("buffer").Buffer.from(bytes.buffer);
-  return encodingOf(options) ? buffer.toString(encodingOf(options)) : buffer;
-}
-
-function write(file, data, options, append) {
-  const { Buffer } = builtin("buffer");
-  const bytes = typeof data === "string" ? Buffer.from(data, encodingOf(options)) : Buffer.from(data.buffer, data.byteOffset, data.byteLength);
-  files.write(pathOf(file), bytes, append);
-}
-
-class Entry {
-  #kind;
-
-  constructor(kind, facts) {
-    this.#kind = kind;
-    Object.assign(this, facts);
-  }
-
-  isFile() {
-    return this.#kind === "file";
-  }
-
-  isDirectory() {
-    return this.#kind === "directory";
-  }
-
-  isSymbolicLink() {
-    return this.#kind === "link";
-  }
-}
-
-function stat(file, options, followLinks) {
-  try {
-    const [kind, size, mode, mtimeMs] = files.stat(pathOf(file), followLinks);
-    return new Entry(kind, { size, mode, mtimeMs, mtime: new Date(mtimeMs) });
-  } catch (error) {
-    if (options?.throwIfNoEntry !== false || (error.code !== "ENOENT" && error.code !== "ENOTDIR")) throw error;
-  }
-}
-
-return {
-  readFileSync(file, options) {
-    const encoding = encodingOf(options);
-    return encoding === "utf8" || encoding === "utf-8" ? files.readText(pathOf(file)) : decode(files.readBytes(pathOf(file)), options);
-  },
-  readFile(file, options, callback = options) {
-    if (typeof callback !== "function") throw new TypeError('The "callback" argument must be of type function');
-    files.readInBackground(pathOf(file), (error, bytes) => (error ? callback(error) : callback(null, decode(bytes, options))));
-  },
-  writeFileSync: (file, data, options) => write(file, data, options, options?.flag === "a"),
-  appendFileSync: (file, data, options) => write(file, data, options, true),
-  statSync: (file, options) => stat(file, options, true),
-  lstatSync: (file, options) => stat(file, options, false),
-  existsSync(file) {
+for (const name in operations) {
+  const plan = operations[name];
+  /** @type {(...values: any[]) => any} */
+  fs[`${name}Sync`] = (...values) => runNow(plan(...values));
+  /** @type {(...values: any[]) => void} */
+  fs[name] = (...values) => {
+    while (values.length > 1 && values.at(-1) === undefined) values.pop();
+    const callback = name === "close" && values.length < 2 ? () => {} : typed(values.pop(), "function", "cb");
+    if (name === "read" && !ArrayBuffer.isView(values[1])) values.splice(1, 0, values[1]?.buffer ?? builtin("buffer").Buffer.alloc(16384));
+    let work;
     try {
-      return files.stat(pathOf(file), true) !== undefined;
-    } catch {
-      return false;
+      work = plan(...values);
+    } catch (error) {
+      if (error.name !== "AbortError") throw error;
+      return builtin("process").nextTick(callback, error);
     }
-  },
-  readdirSync: (folder, options) =>
-    files.list(pathOf(folder)).map(([name, kind]) => (options?.withFileTypes ? new Entry(kind, { name, parentPath: folder }) : name)),
-  realpathSync: (file) => files.realpath(pathOf(file)),
-  get promises() {
-    return builtin("fs/promises");
-  },
+    runLater(work, (error, result) =>
+      error ? callback(error) : name in TRANSFERS ? callback(null, result, values[1]) : result === undefined ? callback(null) : callback(null, result));
+  };
+  if (name in TRANSFERS) {
+    const [count, data] = TRANSFERS[name];
+    fs[name][PROMISIFIED] = (...values) =>
+      new Promise((resolve, reject) => fs[name](...values, (error, size, bytes) => (error ? reject(error) : resolve({ [count]: size, [data]: bytes }))));
+  }
+}
+for (const method of [fs.realpath, fs.realpathSync]) method.native = method.bind();
+
+/** @type {(path: unknown) => boolean} */
+fs.existsSync = (path) => {
+  try {
+    return exists(pathOf(path));
+  } catch {
+    return false;
+  }
 };
+/** @type {(path: unknown, callback: (exists: boolean) => void) => void} */
+fs.exists = (path, callback) => void fs.exists[PROMISIFIED](path).then(typed(callback, "function", "cb"));
+/** @type {(path: unknown) => Promise<boolean>} */
+fs.exists[PROMISIFIED] = (path) => builtin("fs/promises").access(path).then(() => true, () => false);
+/** @type {(path: any, options?: any) => import("fs").ReadStream} */
+fs.createReadStream = (path, options) => new fs.ReadStream(path, options);
+/** @type {(path: any, options?: any) => import("fs").WriteStream} */
+fs.createWriteStream = (path, options) => new fs.WriteStream(path, options);
+for (const name of ["watch", "watchFile", "unwatchFile"]) fs[name] = (...values) => builtin("internal/fs/watch")[name](...values);
+
+return lazily(fs, {
+  promises: () => builtin("fs/promises"),
+  ReadStream: () => builtin("internal/fs/streams").ReadStream,
+  WriteStream: () => builtin("internal/fs/streams").WriteStream,
+});

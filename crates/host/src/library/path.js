@@ -1,15 +1,13 @@
-// POSIX paths.
+// POSIX paths. Most that tools pass are already normal, and are not taken apart.
 "use strict";
-const { cwd } = natives("process");
 
-function checked(path) {
-  if (typeof path === "string") return path;
-  const error = new TypeError(`The "path" argument must be of type string. Received ${builtin("internal/inspect")(path)}`);
-  throw Object.assign(error, { code: "ERR_INVALID_ARG_TYPE" });
-}
+/** @type {(path: string, name?: string) => string} */
+const checked = (path, name = "path") => (typeof path === "string" ? path : builtin("internal/errors").typed(path, "string", name));
 
+/** @type {(path: string) => boolean} */
 const isAbsolute = (path) => checked(path)[0] === "/";
 
+/** @type {(path: string) => string[]} */
 function segments(path) {
   const kept = [];
   for (const segment of path.split("/")) {
@@ -21,37 +19,64 @@ function segments(path) {
   return kept;
 }
 
+/** @type {(path: string) => string} */
 function normalize(path) {
-  const root = isAbsolute(path) ? "/" : "";
-  const normal = root + segments(path).join("/") || ".";
+  if (checked(path) !== "" && path[0] !== "." && !path.includes("/.") && !path.includes("//")) return path;
+  const normal = (path[0] === "/" ? "/" : "") + segments(path).join("/") || ".";
   return path.endsWith("/") && normal !== "/" ? `${normal}/` : normal;
 }
 
+/** @type {(...paths: string[]) => string} */
+function join(...paths) {
+  let joined = "";
+  for (let i = 0; i < paths.length; i++) if (checked(paths[i]) !== "") joined = joined === "" ? paths[i] : `${joined}/${paths[i]}`;
+  return normalize(joined);
+}
+
+/** @type {(...paths: string[]) => string} */
 function resolve(...paths) {
-  const start = paths.findLastIndex(isAbsolute);
-  return `/${segments((start < 0 ? [cwd(), ...paths] : paths.slice(start)).join("/")).join("/")}`;
+  let joined = "";
+  for (let i = paths.length - 1; joined[0] !== "/"; i--) {
+    const path = i < 0 ? `/${builtin("process").cwd()}`.replace("//", "/") : typeof paths[i] === "string" ? paths[i] : checked(paths[i], `paths[${i}]`);
+    if (path !== "") joined = joined === "" ? path : `${path}/${joined}`;
+  }
+  const normal = normalize(joined);
+  return normal.length > 1 && normal.endsWith("/") ? normal.slice(0, -1) : normal;
 }
 
+/** @type {(from: string, to: string) => string} */
 function relative(from, to) {
-  const [source, target] = [from, to].map((path) => segments(resolve(path)));
-  let shared = 0;
-  while (shared < source.length && source[shared] === target[shared]) shared++;
-  return [...source.slice(shared).fill(".."), ...target.slice(shared)].join("/");
+  const [start, end] = [resolve(checked(from, "from")), resolve(checked(to, "to"))];
+  if (end[start.length] === "/" && end.startsWith(start)) return end.slice(start.length + 1);
+  const [source, target] = [segments(start), segments(end)];
+  let common = 0;
+  while (common < source.length && source[common] === target[common]) common++;
+  return [...source.slice(common).fill(".."), ...target.slice(common)].join("/");
 }
 
-/** The last segment, and what comes before it. */
-function split(path) {
+/** @type {(path: string) => number} Where the last segment ends. */
+function endOf(path) {
   let end = checked(path).length;
-  while (path[end - 1] === "/") end--;
+  while (end > 0 && path[end - 1] === "/") end--;
+  return end;
+}
+
+/** @type {(path: string) => string} What comes before the last segment. */
+function parentOf(path) {
+  const end = endOf(path);
   const slash = path.lastIndexOf("/", end - 1);
-  return [slash < 0 ? "" : path.slice(0, slash || 1), path.slice(slash + 1, end)];
+  return slash < 0 ? "" : path.slice(0, slash || 1);
 }
 
+/** @type {(path: string, suffix?: string) => string} */
 function basename(path, suffix) {
-  const base = split(path)[1];
-  return suffix && base !== suffix && base.endsWith(suffix) ? base.slice(0, -suffix.length) : base;
+  const end = endOf(path);
+  const base = path.slice(path.lastIndexOf("/", end - 1) + 1, end);
+  if (!suffix || !base.endsWith(checked(suffix, "suffix"))) return base;
+  return base === suffix && path !== suffix ? base : base.slice(0, -suffix.length);
 }
 
+/** @type {(path: string) => string} */
 function extname(path) {
   const base = basename(path);
   const dot = base.lastIndexOf(".");
@@ -61,22 +86,24 @@ function extname(path) {
 const path = {
   sep: "/",
   delimiter: ":",
-  isAbsolute,
-  normalize,
-  resolve,
-  relative,
-  basename,
-  extname,
-  dirname: (path) => split(path)[0] || ".",
-  join: (...paths) => normalize(paths.filter(checked).join("/")),
+  isAbsolute, normalize, join, resolve, relative, basename, extname,
+  /** @type {(path: string) => string} */
+  dirname: (path) => parentOf(path) || ".",
+  /** @type {(path: string) => string} */
+  toNamespacedPath: (path) => path,
+  /** @type {(path: string, pattern: string) => boolean} */
+  matchesGlob: (path, pattern) => builtin("internal/fs/trees").globExpression(checked(pattern, "pattern")).test(checked(path)),
+  /** @param {string} path @returns {import("path").ParsedPath} */
   parse(path) {
-    const [dir, base] = split(path);
-    const ext = extname(base);
-    return { root: isAbsolute(path) ? "/" : "", dir, base, ext, name: base.slice(0, base.length - ext.length) };
+    const [base, ext] = [basename(path), extname(path)];
+    return { root: isAbsolute(path) ? "/" : "", dir: parentOf(path), base, ext, name: base.slice(0, base.length - ext.length) };
   },
+  /** @param {import("path").FormatInputPathObject} parts @returns {string} */
   format({ root = "", dir, name = "", ext = "", base }) {
-    const file = base || name + (ext === "" || ext[0] === "." ? ext : `.${ext}`);
+    const file = base || name + (!ext || ext[0] === "." ? ext : `.${ext}`);
     return dir && dir !== root ? `${dir}/${file}` : root + file;
   },
+  /** @returns {object} */
+  get win32() { return builtin("path/win32"); },
 };
 return (path.posix = path);

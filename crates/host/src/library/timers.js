@@ -3,34 +3,34 @@
 const page = natives("timers");
 const loop = natives("loop");
 
-class Timeout {
+const PROMISIFIED = Symbol.for("nodejs.util.promisify.custom");
+
+class Immediate {
   #id;
   #start;
   #isReferenced = true;
 
-  constructor(schedule, callback, delay, values) {
-    const bound = typeof callback === "function" ? callback.bind(this) : callback;
-    this.#start = () => schedule(bound, delay, ...values);
+  /** @param {(callback: Function) => number} schedule @param {Function} callback @param {unknown[]} values */
+  constructor(schedule, callback, values) {
+    if (typeof callback !== "function") builtin("internal/errors").typed(callback, "function", "callback");
+    this.#start = () => schedule(() => Reflect.apply(callback, this, values));
     this.#id = this.#start();
   }
 
+  /** @param {boolean} isReferenced @returns {this} */
   #reference(isReferenced) {
-    loop.referenceTimer(this.#id, (this.#isReferenced = isReferenced));
+    loop.reference(this.#id, (this.#isReferenced = isReferenced));
     return this;
   }
 
-  ref() {
-    return this.#reference(true);
-  }
+  /** @returns {this} */
+  ref() { return this.#reference(true); }
+  /** @returns {this} */
+  unref() { return this.#reference(false); }
+  /** @returns {boolean} */
+  hasRef() { return this.#isReferenced; }
 
-  unref() {
-    return this.#reference(false);
-  }
-
-  hasRef() {
-    return this.#isReferenced;
-  }
-
+  /** @returns {this} */
   refresh() {
     if (this.#start === undefined) return this;
     page.clearTimeout(this.#id);
@@ -38,24 +38,39 @@ class Timeout {
     return this.#reference(this.#isReferenced);
   }
 
+  /** @returns {this} */
   close() {
     page.clearTimeout(this.#id);
     this.#start = undefined;
     return this;
   }
 
-  [Symbol.toPrimitive]() {
-    return this.#id;
-  }
+  /** @returns {void} */
+  [Symbol.dispose]() { this.close(); }
+  /** @returns {number} */
+  [Symbol.toPrimitive]() { return this.#id; }
 }
 
-const clear = (timer) => void (timer instanceof Timeout ? timer.close() : page.clearTimeout(+timer));
+class Timeout extends Immediate {}
 
-return {
-  setTimeout: (callback, delay, ...values) => new Timeout(page.setTimeout, callback, delay, values),
-  setInterval: (callback, delay, ...values) => new Timeout(page.setInterval, callback, delay, values),
-  setImmediate: loop.setImmediate,
+/** @type {(timer: unknown) => void} */
+function clear(timer) {
+  if (timer instanceof Immediate) timer.close();
+  else if (typeof timer === "number" || typeof timer === "string") page.clearTimeout(+timer);
+}
+
+const timers = {
+  /** @type {(callback: Function, delay?: number, ...values: unknown[]) => Timeout} */
+  setTimeout: (callback, delay, ...values) => new Timeout((run) => page.setTimeout(run, delay), callback, values),
+  /** @type {(callback: Function, delay?: number, ...values: unknown[]) => Timeout} */
+  setInterval: (callback, delay, ...values) => new Timeout((run) => page.setInterval(run, delay), callback, values),
+  /** @type {(callback: Function, ...values: unknown[]) => Immediate} */
+  setImmediate: (callback, ...values) => new Immediate(loop.setImmediate, callback, values),
   clearTimeout: clear,
   clearInterval: clear,
   clearImmediate: clear,
+  /** @returns {object} */
+  get promises() { return builtin("timers/promises"); },
 };
+for (const name of ["setTimeout", "setImmediate"]) Object.defineProperty(timers[name], PROMISIFIED, { get: () => timers.promises[name] });
+return timers;

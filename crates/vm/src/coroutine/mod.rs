@@ -67,7 +67,8 @@ impl Activation {
     #[inline]
     fn wait_for(&self, cx: &mut Cx, owner: Value, value: Value) -> JsResult<()> {
         if !value.is_object() {
-            cx.enqueue(owner, Ok(value));
+            let reaction = cx.in_async_context(owner);
+            cx.enqueue(reaction, Ok(value));
             return Ok(());
         }
         // If this throws, the call goes on in its handler and is not suspended after all.

@@ -1,15 +1,20 @@
-// `util.format`, which is also how the console joins its arguments.
+// `util.format`, which is also how the console joins its arguments. The options are asked for only if they matter.
 "use strict";
-const inspect = (value, options) => builtin("internal/inspect")(value, options);
 
-function show(value) {
-  if (typeof value === "string") return value;
-  return typeof value === "boolean" || (typeof value === "number" && value !== 0) ? `${value}` : inspect(value);
+/** @type {(value: unknown, options: object) => string} */
+function show(value, options) {
+  const isSimple = typeof value === "boolean" || (typeof value === "number" && value !== 0 && !options.numericSeparator);
+  return isSimple && !options.colors ? `${value}` : builtin("internal/inspect")(value, options);
 }
 
-const numeric = (convert) => (value) => inspect(typeof value === "bigint" ? value : typeof value === "symbol" ? NaN : convert(value));
-const hasOwnText = (value) => typeof value.toString === "function" && !Function.prototype.toString.call(value.toString).includes("[native code]");
+/** @type {(convert: (value: any) => number) => (value: unknown, options: object) => string} */
+const numeric = (convert) => (value, options) =>
+  show(typeof value === "bigint" ? value : typeof value === "symbol" ? NaN : convert(value), { ...options, colors: false });
 
+/** @type {(method: unknown) => boolean} */
+const isCustom = (method) => typeof method === "function" && !Function.prototype.toString.call(method).includes("[native code]");
+
+/** @type {(value: unknown) => string} */
 function json(value) {
   try {
     return `${JSON.stringify(value)}`;
@@ -19,29 +24,33 @@ function json(value) {
   }
 }
 
+/** @type {Record<string, (value: any, options: object) => string>} */
 const DIRECTIVES = {
-  s(value) {
-    if (typeof value === "object" && value !== null) return hasOwnText(value) ? String(value) : inspect(value, { depth: 0 });
-    return typeof value === "function" ? String(value) : show(value);
+  s(value, options) {
+    if (typeof value === "string" || typeof value === "function") return String(value);
+    const hasOwnText = typeof value === "object" && (isCustom(value?.toString) || isCustom(value?.[Symbol.toPrimitive]));
+    return hasOwnText ? String(value) : show(value, { ...options, depth: 0, colors: false, compact: 3 });
   },
-  d: numeric((value) => Number(value)),
+  d: numeric(Number),
   i: numeric((value) => parseInt(value)),
-  f: numeric((value) => parseFloat(value)),
+  f: numeric(parseFloat),
   j: json,
-  o: (value) => inspect(value, { depth: 4 }),
-  O: (value) => inspect(value),
+  o: (value, options) => show(value, { ...options, showHidden: true, showProxy: true, depth: 4 }),
+  O: show,
   c: () => "",
 };
 
-return function format(...values) {
+/** @type {(options: () => object, values: unknown[]) => string} */
+return function format(options, values) {
+  const word = (value) => (typeof value === "string" ? value : show(value, options()));
   let next = 1;
-  let text = values.length > 0 ? show(values[0]) : "";
+  let text = values.length > 0 ? word(values[0]) : "";
   if (typeof values[0] === "string" && values.length > 1 && text.includes("%")) {
     text = text.replace(/%([sdifjoOc%])/g, (directive, letter) => {
       if (letter === "%") return letter;
-      return next < values.length ? DIRECTIVES[letter](values[next++]) : directive;
+      return next < values.length ? DIRECTIVES[letter](values[next++], options()) : directive;
     });
   }
-  while (next < values.length) text += ` ${show(values[next++])}`;
+  while (next < values.length) text += ` ${word(values[next++])}`;
   return text;
 };

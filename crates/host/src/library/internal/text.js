@@ -1,52 +1,41 @@
-// TextEncoder and TextDecoder, for UTF-8: https://encoding.spec.whatwg.org/
+// TextEncoder and TextDecoder: https://encoding.spec.whatwg.org/
 "use strict";
-const { encodeUtf8, decodeUtf8, isUtf8 } = natives("encoding");
-
-/** Where a last character starts whose bytes have not all come; otherwise the length. */
-function completeLength(bytes) {
-  for (let back = 1; back <= 3 && back <= bytes.length; back++) {
-    const leadingOnes = Math.clz32(~(bytes[bytes.length - back] << 24));
-    if (leadingOnes !== 1) return leadingOnes > back ? bytes.length - back : bytes.length;
-  }
-  return bytes.length;
-}
+const { encodeUtf8, decodeUtf8, encodingName, decoder } = natives("encoding");
 
 class TextEncoder {
-  get encoding() {
-    return "utf-8";
-  }
+  /** @returns {string} */
+  get encoding() { return "utf-8"; }
+  /** @param {string} [string] @returns {Uint8Array} */
+  encode(string = "") { return encodeUtf8(string); }
 
-  encode(string = "") {
-    return encodeUtf8(string);
-  }
-
+  /** @param {string} string @param {Uint8Array} target @returns {{ read: number, written: number }} */
   encodeInto(string, target) {
-    const whole = encodeUtf8(string).subarray(0, target.length);
-    const bytes = whole.subarray(0, completeLength(whole));
+    builtin("buffer");
+    const whole = encodeUtf8(string);
+    const bytes = whole.subarray(0, shared.wholeCharacters(whole, target.length));
     target.set(bytes);
-    return { read: decodeUtf8(bytes).length, written: bytes.length };
+    return { read: bytes.length === whole.length ? string.length : decodeUtf8(bytes).length, written: bytes.length };
   }
 }
 
 class TextDecoder {
-  #pending = [];
-  #isAtStart = true;
+  /** The decoder of a stream that has not ended. */
+  #step;
 
-  constructor(label = "utf-8", { fatal = false, ignoreBOM = false } = {}) {
-    if (!/^\s*(unicode-1-1-)?utf-?8\s*$/i.test(label)) throw new RangeError(`The "${label}" encoding is not supported`);
-    Object.assign(this, { encoding: "utf-8", fatal, ignoreBOM });
+  /** @param {string} [label] @param {{ fatal?: boolean, ignoreBOM?: boolean }} [options] */
+  constructor(label = "utf-8", options) {
+    const encoding = encodingName(label);
+    if (!encoding) throw builtin("internal/errors").coded(RangeError, "ERR_ENCODING_NOT_SUPPORTED", `The "${label}" encoding is not supported`);
+    Object.assign(this, { encoding, fatal: !!options?.fatal, ignoreBOM: !!options?.ignoreBOM });
   }
 
-  decode(input = new ArrayBuffer(0), { stream = false } = {}) {
-    let bytes = ArrayBuffer.isView(input) ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength) : new Uint8Array(input);
-    if (this.#pending.length > 0) bytes = builtin("buffer").Buffer.concat([this.#pending, bytes]);
-    const complete = bytes.subarray(0, stream ? completeLength(bytes) : bytes.length);
-    const skipsMark = this.#isAtStart && !this.ignoreBOM;
-    this.#pending = bytes.slice(complete.length);
-    this.#isAtStart = !stream || (this.#isAtStart && complete.length === 0);
-    if (this.fatal && !isUtf8(complete)) throw new TypeError("The encoded data was not valid for encoding utf-8");
-    const string = decodeUtf8(complete);
-    return skipsMark && string[0] === "\uFEFF" ? string.slice(1) : string;
+  /** @param {BufferSource} [input] @param {{ stream?: boolean }} [options] @returns {string} */
+  decode(input = new Uint8Array(0), options) {
+    const step = this.#step ?? decoder(this.encoding, this.ignoreBOM);
+    const string = step(input, !options?.stream, this.fatal);
+    this.#step = options?.stream && string !== undefined ? step : undefined;
+    if (string !== undefined) return string;
+    throw builtin("internal/errors").coded(TypeError, "ERR_ENCODING_INVALID_ENCODED_DATA", `The encoded data was not valid for encoding ${this.encoding}`);
   }
 }
 return { TextEncoder, TextDecoder };

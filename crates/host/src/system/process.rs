@@ -1,16 +1,19 @@
-//! What the library asks of the process: its arguments, environment, clock, output and end.
+//! What the library asks of the process: its arguments, environment, folder, clock, output and end.
 
-use std::io::IsTerminal;
 use std::time::{Instant, SystemTime};
 
-use propfan::{Call, Context, Error, ErrorClass, IntoJs, Result, Value};
+use propfan::{Call, Context, Error, IntoJs, Result, Value};
 
-use crate::files::js_path;
+use super::errors::{During, checked};
+use super::files::js_path;
+use super::terminal::IS_TERMINAL;
 use crate::{Native, output};
 
 pub struct Process {
     /// The program's file, if any, and its arguments.
     pub arguments: Vec<String>,
+    /// The words before those.
+    pub flags: Vec<String>,
     /// What `process.exit` asked for.
     pub exit_status: Option<i32>,
     started: Instant,
@@ -18,7 +21,7 @@ pub struct Process {
 
 impl Default for Process {
     fn default() -> Process {
-        Process { arguments: Vec::new(), exit_status: None, started: Instant::now() }
+        Process { arguments: Vec::new(), flags: Vec::new(), exit_status: None, started: Instant::now() }
     }
 }
 
@@ -37,7 +40,12 @@ fn environment(js: &mut Context, _: &Call) -> Result<Value> {
     Ok(object)
 }
 
-pub const OUTPUT: &[Native] = &[("write", write)];
+fn change_folder(js: &mut Context, call: &Call) -> Result<Value> {
+    let (from, to): (_, String) = (js_path(std::env::current_dir().unwrap_or_default()), call.argument(js, 0)?);
+    std::env::set_current_dir(&to).during("chdir", &[&from, &to]).map_err(|failure| failure.into_error(js)).into_js(js)
+}
+
+pub const OUTPUT: &[Native] = &[("write", write), IS_TERMINAL, ("environment", environment)];
 
 pub const CLOCK: &[Native] = &[
     ("now", |js, _| Ok((js.data::<Process>().started.elapsed().as_secs_f64() * 1e3).into())),
@@ -49,24 +57,13 @@ pub const CLOCK: &[Native] = &[
 
 pub const NATIVES: &[Native] = &[
     ("programArguments", |js, _| js.data::<Process>().arguments.clone().into_js(js)),
+    ("flags", |js, _| js.data::<Process>().flags.clone().into_js(js)),
     ("environment", environment),
     ("executable", |js, _| std::env::current_exe().ok().map(js_path).into_js(js)),
-    ("cwd", |js, _| {
-        std::env::current_dir().map(js_path).map_err(|error| js.error(ErrorClass::Error, error)).into_js(js)
-    }),
-    ("pid", |js, _| std::process::id().into_js(js)),
+    ("cwd", |js, _| checked(js, "uv_cwd", std::env::current_dir()).map(js_path).into_js(js)),
+    ("chdir", change_folder),
+    ("pids", |js, _| vec![std::process::id(), std::os::unix::process::parent_id()].into_js(js)),
     ("system", |js, _| vec![std::env::consts::OS, std::env::consts::ARCH, env!("CARGO_PKG_VERSION")].into_js(js)),
-    ("parallelism", |js, _| std::thread::available_parallelism().map_or(1, usize::from).into_js(js)),
-    ("fillRandomly", |js, call| {
-        call.get(0).with_bytes(js, getrandom::fill)?.map_err(|error| js.error(ErrorClass::Error, error)).into_js(js)
-    }),
-    ("heapSize", |js, _| js.heap_size().into_js(js)),
-    ("isTerminal", |js, call| match call.get(0).as_number() {
-        Some(0.0) => std::io::stdin().is_terminal().into_js(js),
-        Some(1.0) => std::io::stdout().is_terminal().into_js(js),
-        Some(2.0) => std::io::stderr().is_terminal().into_js(js),
-        _ => false.into_js(js),
-    }),
     ("exit", |js, call| {
         js.data::<Process>().exit_status = Some(call.argument(js, 0)?);
         Err(Error::interrupted())
