@@ -1,5 +1,7 @@
 //! What the command promises about its arguments, its errors and its exit status.
 
+mod node;
+
 use std::fs;
 use std::io::{Read, Write};
 use std::path::PathBuf;
@@ -129,7 +131,8 @@ fn a_program_chooses_its_status() {
     let early = "process.on('exit', console.log); try { process.exit(3) } finally { console.log('unwound') }";
     run(&["-e", early]).prints(3, "3\n");
     run(&["-e", "process.exitCode = 4; setTimeout(() => console.log('never'), 1e6).unref()"]).prints(4, "");
-    run(&["-e", "process.on('uncaughtException', console.log); setTimeout(() => { throw 5 })"]).prints(0, "5\n");
+    run(&["-e", "process.on('uncaughtException', console.log); setTimeout(() => { throw 5 })"])
+        .prints(0, "5 uncaughtException\n");
     run(&["-e", "Promise.reject(new RangeError('lost')); setTimeout(console.log)"])
         .prints(1, "")
         .complains("RangeError: lost");

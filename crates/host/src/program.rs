@@ -45,6 +45,7 @@ const GLOBALS: &LazyGlobals = &[
     ("buffer", &["Buffer", "Blob", "File", "atob", "btoa"]),
     ("perf_hooks", &["performance", "PerformanceObserver"]),
     ("internal/text", &["TextEncoder", "TextDecoder"]),
+    ("internal/intl", &["Intl"]),
     ("internal/clone", &["structuredClone"]),
     ("internal/errors", &["DOMException"]),
     ("internal/channel", &["MessageChannel", "MessagePort"]),

@@ -32,17 +32,29 @@ class AsyncLocalStorage {
   }
 
   /** @param {unknown} store @param {Function} work @param {...unknown} args @returns {any} */
-  run(store, work, ...args) { return runIn(new Map(context()).set(this.#key, store), work, undefined, args); }
+  run(store, work, ...args) {
+    return runIn(new Map(context()).set(this.#key, store), work, undefined, args);
+  }
   /** @param {Function} work @param {...unknown} args @returns {any} */
-  exit(work, ...args) { return this.run(undefined, work, ...args); }
+  exit(work, ...args) {
+    return this.run(undefined, work, ...args);
+  }
   /** @param {unknown} store */
-  enterWith(store) { setContext(new Map(context()).set(this.#key, store)); }
+  enterWith(store) {
+    setContext(new Map(context()).set(this.#key, store));
+  }
   /** @returns {void} */
-  disable() { this.#key = {}; }
+  disable() {
+    this.#key = {};
+  }
   /** @param {Function} work @returns {Function} */
-  static bind(work) { return AsyncResource.bind(work); }
+  static bind(work) {
+    return AsyncResource.bind(work);
+  }
   /** @returns {(work: Function, ...args: unknown[]) => any} */
-  static snapshot() { return AsyncResource.bind((work, ...args) => work(...args)); }
+  static snapshot() {
+    return AsyncResource.bind((work, ...args) => work(...args));
+  }
 }
 
 let lastId = 1;
@@ -52,19 +64,37 @@ class AsyncResource {
   #id = ++lastId;
 
   /** @param {Function} work @param {unknown} [receiver] @param {...unknown} args @returns {any} */
-  runInAsyncScope(work, receiver, ...args) { return runIn(this.#values, work, receiver, args); }
+  runInAsyncScope(work, receiver, ...args) {
+    return runIn(this.#values, work, receiver, args);
+  }
 
   /** @param {Function} work @param {unknown} [receiver] @returns {Function} */
   bind(work, receiver) {
     const values = this.#values;
-    return Object.defineProperty(function (...args) { return runIn(values, work, receiver ?? this, args); }, "length", { value: work.length });
+    return Object.defineProperty(
+      function (...args) {
+        return runIn(values, work, receiver ?? this, args);
+      },
+      "length",
+      { value: work.length },
+    );
   }
 
   /** @returns {number} */
-  asyncId() { return this.#id; }
+  asyncId() {
+    return this.#id;
+  }
   /** There are no hooks to tell. @returns {this} */
-  emitDestroy() { return this; }
+  emitDestroy() {
+    return this;
+  }
   /** @param {Function} work @param {string} [type] @param {unknown} [receiver] @returns {Function} */
-  static bind(work, type, receiver) { return new AsyncResource(type).bind(work, receiver); }
+  static bind(work, type, receiver) {
+    return new AsyncResource(type).bind(work, receiver);
+  }
 }
-return { AsyncLocalStorage, AsyncResource, ...absentMembers("async_hooks", "createHook executionAsyncId executionAsyncResource triggerAsyncId") };
+return {
+  AsyncLocalStorage,
+  AsyncResource,
+  ...absentMembers("async_hooks", "createHook executionAsyncId executionAsyncResource triggerAsyncId"),
+};

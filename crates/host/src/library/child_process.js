@@ -14,12 +14,16 @@ const system = synchronous();
 /** @type {(args: any, options: any) => [string[], Record<string, any>]} The arguments may be left out. */
 const sorted = (args, options) => (Array.isArray(args) ? [args, { ...options }] : [[], { ...(args ?? options) }]);
 /** @type {(number?: number) => string | null} */
-const signalName = (number) => (number === undefined ? null : Object.entries(builtin("os").constants.signals).find(([, known]) => known === number)?.[0]);
+const signalName = (number) =>
+  number === undefined
+    ? null
+    : Object.entries(builtin("os").constants.signals).find(([, known]) => known === number)?.[0];
 
 /** @type {(wanted: any, index: number) => number} */
 function descriptorFor(wanted, index) {
   const choice = wanted ?? (index < 3 ? "pipe" : "ignore");
-  const found = { pipe: PIPE, overlapped: PIPE, ipc: PIPE, ignore: NOTHING, inherit: index }[choice] ?? choice.fd ?? choice;
+  const found =
+    { pipe: PIPE, overlapped: PIPE, ipc: PIPE, ignore: NOTHING, inherit: index }[choice] ?? choice.fd ?? choice;
   if (!Number.isInteger(found)) throw badValue("stdio", wanted);
   return found;
 }
@@ -32,9 +36,16 @@ function planOf(file, args, { shell, stdio, env = process.env, cwd, argv0, detac
   const variables = streams.includes("ipc") ? ["NODE_CHANNEL_FD", `${streams.indexOf("ipc")}`] : [];
   for (const name in env) if (env[name] !== undefined) variables.push(name, `${env[name]}`);
   return {
-    file, args: args.map(String), argv0: argv0 ?? file, env: variables, cwd: cwd ? builtin("internal/fs/operations").pathOf(cwd) : undefined,
+    file,
+    args: args.map(String),
+    argv0: argv0 ?? file,
+    env: variables,
+    cwd: cwd ? builtin("internal/fs/operations").pathOf(cwd) : undefined,
     stdio: Array.from({ length: Math.max(streams.length, 3) }, (_, index) => descriptorFor(streams[index], index)),
-    detached: !!detached, uid, gid, channel: streams.indexOf("ipc"),
+    detached: !!detached,
+    uid,
+    gid,
+    channel: streams.indexOf("ipc"),
   };
 }
 
@@ -66,11 +77,21 @@ class ChildProcess extends EventEmitter {
       if (!error.errno) throw error;
       process.nextTick(() => this.#end(failureOf("spawn", plan, error.errno), error.errno));
     }
-    this.stdio = plan.stdio.map((wanted, index) => (wanted === PIPE && index !== plan.channel ? this.#stream(ends[index], index) : null));
-    Object.assign(this, { spawnfile: plan.file, spawnargs: [plan.argv0, ...plan.args], stdin: this.stdio[0], stdout: this.stdio[1], stderr: this.stdio[2] });
+    this.stdio = plan.stdio.map((wanted, index) =>
+      wanted === PIPE && index !== plan.channel ? this.#stream(ends[index], index) : null,
+    );
+    Object.assign(this, {
+      spawnfile: plan.file,
+      spawnargs: [plan.argv0, ...plan.args],
+      stdin: this.stdio[0],
+      stdout: this.stdio[1],
+      stderr: this.stdio[2],
+    });
     if (ends[plan.channel] !== undefined) {
       this.#open++;
-      builtin("internal/channel").connect(this, ends[plan.channel], false).on("close", () => this.#closeOne());
+      builtin("internal/channel")
+        .connect(this, ends[plan.channel], false)
+        .on("close", () => this.#closeOne());
     }
     const stop = () => this.kill(options.killSignal);
     const timer = options.timeout > 0 ? builtin("timers").setTimeout(stop, options.timeout) : undefined;
@@ -81,8 +102,14 @@ class ChildProcess extends EventEmitter {
   /** @param {number | undefined} fd None if the program did not start. @param {number} index @returns {import("stream").Duplex} */
   #stream(fd, index) {
     const sides = { readable: index > 0, writable: index === 0 || index > 2 };
-    const stream = fd === undefined ? new (builtin("stream").Duplex)({ ...sides, read: () => stream.push(null), write: (_, __, callback) => callback() })
-      : new (builtin("internal/pipe").Pipe)(fd, sides);
+    const stream =
+      fd === undefined
+        ? new (builtin("stream").Duplex)({
+            ...sides,
+            read: () => stream.push(null),
+            write: (_, __, callback) => callback(),
+          })
+        : new (builtin("internal/pipe").Pipe)(fd, sides);
     if (index === 0) return stream;
     this.#open++;
     process.nextTick(() => stream.read(0));
@@ -96,12 +123,21 @@ class ChildProcess extends EventEmitter {
     if (error) this.emit("error", error);
     else this.emit("exit", this.exitCode, this.signalCode);
     // Output that nobody reads must still reach its end.
-    process.nextTick(() => this.stdio.forEach((stream, index) => (index > 2 && stream?.end(), index > 0 && stream?.readableFlowing === null && stream.resume())));
+    process.nextTick(() =>
+      this.stdio.forEach(
+        (stream, index) => (
+          index > 2 && stream?.end(),
+          index > 0 && stream?.readableFlowing === null && stream.resume()
+        ),
+      ),
+    );
     this.#closeOne();
   }
 
   /** @returns {void} */
-  #closeOne() { if (--this.#open === 0) this.emit("close", this.exitCode, this.signalCode); }
+  #closeOne() {
+    if (--this.#open === 0) this.emit("close", this.exitCode, this.signalCode);
+  }
 
   /** @param {string | number} [signal] @returns {boolean} */
   kill(signal) {
@@ -114,11 +150,17 @@ class ChildProcess extends EventEmitter {
   }
 
   /** @returns {void} */
-  ref() { reference(this.#wait, true); }
+  ref() {
+    reference(this.#wait, true);
+  }
   /** @returns {void} */
-  unref() { reference(this.#wait, false); }
+  unref() {
+    reference(this.#wait, false);
+  }
   /** @returns {void} */
-  [Symbol.dispose]() { this.kill(); }
+  [Symbol.dispose]() {
+    this.kill();
+  }
 }
 
 /** @type {(file: string, args?: any, options?: object) => ChildProcess} */
@@ -134,7 +176,11 @@ function fork(path, args, options) {
   const code = process.execArgv.findIndex((flag) => /^(-p?e|-p|--eval|--print)/.test(flag));
   const flags = options.execArgv ?? process.execArgv.slice(0, code < 0 ? undefined : code);
   const words = [...flags, builtin("internal/fs/operations").pathOf(path), ...args];
-  return spawn(execPath, words, { ...options, shell: false, stdio: Array.isArray(stdio) ? stdio : [stdio, stdio, stdio, "ipc"] });
+  return spawn(execPath, words, {
+    ...options,
+    shell: false,
+    stdio: Array.isArray(stdio) ? stdio : [stdio, stdio, stdio, "ipc"],
+  });
 }
 
 /** @type {(bytes: Buffer, encoding?: string | null) => Buffer | string} */
@@ -144,7 +190,10 @@ const decoded = (bytes, encoding) => (Buffer.isEncoding(encoding) ? bytes.toStri
 function execFile(file, ...rest) {
   const callback = rest.find((value) => typeof value === "function");
   const [args, options] = sorted(...rest.filter((value) => value !== callback));
-  const [child, { encoding = "utf8", maxBuffer = MAX_BUFFER }] = [spawn(file, args, { ...options, stdio: undefined }), options];
+  const [child, { encoding = "utf8", maxBuffer = MAX_BUFFER }] = [
+    spawn(file, args, { ...options, stdio: undefined }),
+    options,
+  ];
   let failure;
   const outputs = ["stdout", "stderr"].map((name) => {
     const chunks = [];
@@ -159,22 +208,35 @@ function execFile(file, ...rest) {
     return chunks;
   });
   child.on("exit", () => child.killed && [child.stdout, child.stderr].forEach((stream) => stream.destroy()));
-  return child.on("error", (error) => (failure ??= error)).on("close", (code, signal) => {
-    const [[stdout, stderr], cmd] = [outputs.map((chunks) => decoded(Buffer.concat(chunks), encoding)), [file, ...args].join(" ")];
-    if (code !== 0) failure ??= Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), { code, killed: child.killed, signal });
-    callback?.(failure ? Object.assign(failure, { cmd }) : null, stdout, stderr);
-  });
+  return child
+    .on("error", (error) => (failure ??= error))
+    .on("close", (code, signal) => {
+      const [[stdout, stderr], cmd] = [
+        outputs.map((chunks) => decoded(Buffer.concat(chunks), encoding)),
+        [file, ...args].join(" "),
+      ];
+      if (code !== 0)
+        failure ??= Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), {
+          code,
+          killed: child.killed,
+          signal,
+        });
+      callback?.(failure ? Object.assign(failure, { cmd }) : null, stdout, stderr);
+    });
 }
 
 /** @type {(options: any) => object} */
 const inShell = (options) => ({ ...options, shell: options?.shell || true });
 /** @type {(command: string, options?: any, callback?: Function) => ChildProcess} */
-const exec = (command, options, callback) => execFile(command, inShell(options), typeof options === "function" ? options : callback);
+const exec = (command, options, callback) =>
+  execFile(command, inShell(options), typeof options === "function" ? options : callback);
 
 for (const run of [exec, execFile]) {
   run[Symbol.for("nodejs.util.promisify.custom")] = (...values) => {
     const { promise, resolve, reject } = Promise.withResolvers();
-    promise.child = run(...values, (error, stdout, stderr) => (error ? reject(Object.assign(error, { stdout, stderr })) : resolve({ stdout, stderr })));
+    promise.child = run(...values, (error, stdout, stderr) =>
+      error ? reject(Object.assign(error, { stdout, stderr })) : resolve({ stdout, stderr }),
+    );
     return promise;
   };
 }
@@ -182,15 +244,42 @@ for (const run of [exec, execFile]) {
 /** @type {(file: string, args?: any, options?: object) => import("child_process").SpawnSyncReturns<any>} */
 function spawnSync(file, args, options) {
   [args, options] = sorted(args, options);
-  const [plan, { input, timeout, maxBuffer = MAX_BUFFER, killSignal, encoding }] = [planOf(file, args, options), options];
+  const [plan, { input, timeout, maxBuffer = MAX_BUFFER, killSignal, encoding }] = [
+    planOf(file, args, options),
+    options,
+  ];
   if (input !== undefined && input !== null) plan.stdio[0] = PIPE;
   try {
-    const [pid, errno, [code, signal], received] = system.run(plan, input ?? "", Math.ceil(timeout) || undefined, maxBuffer ?? Infinity, shared.signalNumber(killSignal ?? "SIGTERM"));
-    const output = received.map((bytes, index) => (index > 0 && plan.stdio[index] === PIPE ? decoded(Buffer.from(bytes.buffer), encoding) : null));
-    return { ...(errno && { error: failureOf("spawnSync", plan, -errno) }), status: code ?? null, signal: signalName(signal), output, pid, stdout: output[1], stderr: output[2] };
+    const [pid, errno, [code, signal], received] = system.run(
+      plan,
+      input ?? "",
+      Math.ceil(timeout) || undefined,
+      maxBuffer ?? Infinity,
+      shared.signalNumber(killSignal ?? "SIGTERM"),
+    );
+    const output = received.map((bytes, index) =>
+      index > 0 && plan.stdio[index] === PIPE ? decoded(Buffer.from(bytes.buffer), encoding) : null,
+    );
+    return {
+      ...(errno && { error: failureOf("spawnSync", plan, -errno) }),
+      status: code ?? null,
+      signal: signalName(signal),
+      output,
+      pid,
+      stdout: output[1],
+      stderr: output[2],
+    };
   } catch (error) {
     if (!error.errno) throw error;
-    return { error: failureOf("spawnSync", plan, error.errno), status: null, signal: null, output: null, pid: 0, stdout: undefined, stderr: undefined };
+    return {
+      error: failureOf("spawnSync", plan, error.errno),
+      status: null,
+      signal: null,
+      output: null,
+      pid: 0,
+      stdout: undefined,
+      stderr: undefined,
+    };
   }
 }
 
@@ -200,7 +289,11 @@ function execFileSync(file, args, options) {
   const result = spawnSync(file, args, options);
   if (!options.stdio && result.stderr?.length > 0) process.stderr.write(result.stderr);
   if (!result.error && result.status === 0) return result.stdout;
-  throw Object.assign(result.error ?? new Error(`Command failed: ${[file, ...args].join(" ")}${result.stderr?.length > 0 ? `\n${result.stderr}` : ""}`), result);
+  throw Object.assign(
+    result.error ??
+      new Error(`Command failed: ${[file, ...args].join(" ")}${result.stderr?.length > 0 ? `\n${result.stderr}` : ""}`),
+    result,
+  );
 }
 
 /** @type {(command: string, options?: object) => Buffer | string} */

@@ -33,7 +33,9 @@ const console = {
   warn: (...values) => printer.print(2, values),
   error: (...values) => printer.print(2, values),
 };
-for (const name of "dir dirxml table trace assert clear count countReset group groupCollapsed groupEnd time timeLog timeEnd timeStamp profile profileEnd".split(" ")) {
+for (const name of "dir dirxml table trace assert clear count countReset group groupCollapsed groupEnd time timeLog timeEnd timeStamp profile profileEnd".split(
+  " ",
+)) {
   console[name] = (...values) => (full ??= builtin("internal/console").methods(printer, console))[name](...values);
 }
 return Object.defineProperties(console, {

@@ -16,11 +16,16 @@ function bytesOf(value, encoding, name = "data") {
 }
 
 /** @type {(bytes: Uint8Array, encoding?: string) => Buffer | string} */
-const encoded = (bytes, encoding) => (builtin("buffer").Buffer.isEncoding(encoding) ? bytesOf(bytes).toString(encoding) : bytesOf(bytes));
+const encoded = (bytes, encoding) =>
+  builtin("buffer").Buffer.isEncoding(encoding) ? bytesOf(bytes).toString(encoding) : bytesOf(bytes);
 
 /** @type {(algorithm: string) => string} */
 function nameOf(algorithm) {
-  const name = typed(algorithm, "string", "algorithm").toLowerCase().replace(/^rsa-/, "").replace(/^sha-/, "sha").replace("/", "-");
+  const name = typed(algorithm, "string", "algorithm")
+    .toLowerCase()
+    .replace(/^rsa-/, "")
+    .replace(/^sha-/, "sha")
+    .replace("/", "-");
   if (!Object.hasOwn(BLOCK_SIZES, name)) throw new Error(`Digest method not supported: ${algorithm}`);
   return name;
 }
@@ -59,7 +64,11 @@ function makeClasses() {
 
     /** @param {string | ArrayBufferView} data @param {string} [encoding] @returns {this} */
     update(data, encoding) {
-      this.#state(ArrayBuffer.isView(data) || (typeof data === "string" && (!encoding || encoding === "utf8")) ? data : bytesOf(data, encoding));
+      this.#state(
+        ArrayBuffer.isView(data) || (typeof data === "string" && (!encoding || encoding === "utf8"))
+          ? data
+          : bytesOf(data, encoding),
+      );
       return this;
     }
 
@@ -71,11 +80,17 @@ function makeClasses() {
     }
 
     /** @param {object} [options] @returns {Hash} */
-    copy(options) { return new Hash(this.#state(true), options, this.#finish); }
+    copy(options) {
+      return new Hash(this.#state(true), options, this.#finish);
+    }
     /** @param {Buffer} chunk @param {string} encoding @param {Function} callback */
-    _transform(chunk, encoding, callback) { this.update(chunk, encoding), callback(); }
+    _transform(chunk, encoding, callback) {
+      (this.update(chunk, encoding), callback());
+    }
     /** @param {Function} callback */
-    _flush(callback) { callback(null, this.#step ? this.copy().digest() : undefined); }
+    _flush(callback) {
+      callback(null, this.#step ? this.copy().digest() : undefined);
+    }
   }
 
   class Hmac extends Hash {
@@ -93,14 +108,21 @@ function makeClasses() {
 function randomFillSync(target, offset = 0, count) {
   const [bytes, unit] = [bytesOf(typed(target, "object", "buf")), target.BYTES_PER_ELEMENT ?? 1];
   const start = integer(offset * unit, "offset", 0, bytes.length);
-  fillRandomly(bytes.subarray(start, count === undefined ? count : start + integer(count * unit, "size", 0, bytes.length - start)));
+  fillRandomly(
+    bytes.subarray(start, count === undefined ? count : start + integer(count * unit, "size", 0, bytes.length - start)),
+  );
   return target;
 }
 
 /** @type {(least: number, limit?: number) => number} */
 function randomInt(least, limit) {
   if (limit === undefined) [least, limit] = [0, least];
-  const range = integer(integer(limit, "max", integer(least, "min", -Number.MAX_SAFE_INTEGER) + 1) - least, "max - min", 1, 2 ** 48 - 1);
+  const range = integer(
+    integer(limit, "max", integer(least, "min", -Number.MAX_SAFE_INTEGER) + 1) - least,
+    "max - min",
+    1,
+    2 ** 48 - 1,
+  );
   for (;;) {
     // Numbers from the last, partial run of the range would favour its start.
     const number = crypto.randomBytes(6).readUIntBE(0, 6);
@@ -109,14 +131,18 @@ function randomInt(least, limit) {
 }
 
 /** @type {(make: Function) => Function} The function, which hands its result to a last argument that is a callback. */
-const withCallback = (make) => (...values) =>
-  typeof values.at(-1) === "function" ? nextTick(values.pop(), null, make(...values)) : make(...values);
+const withCallback =
+  (make) =>
+  (...values) =>
+    typeof values.at(-1) === "function" ? nextTick(values.pop(), null, make(...values)) : make(...values);
 
 const webcrypto = {
   /** @template {ArrayBufferView} T @param {T} array @returns {T} */
   getRandomValues(array) {
-    if (!/Int\d|Uint\d/.test(array?.[Symbol.toStringTag])) throw new DOMException("The data argument must be an integer-type TypedArray", "TypeMismatchError");
-    if (array.byteLength > 65536) throw new DOMException("The requested length exceeds 65,536 bytes", "QuotaExceededError");
+    if (!/Int\d|Uint\d/.test(array?.[Symbol.toStringTag]))
+      throw new DOMException("The data argument must be an integer-type TypedArray", "TypeMismatchError");
+    if (array.byteLength > 65536)
+      throw new DOMException("The requested length exceeds 65,536 bytes", "QuotaExceededError");
     fillRandomly(array);
     return array;
   },
@@ -133,17 +159,23 @@ const webcrypto = {
 };
 
 const crypto = {
-  ...webcrypto, webcrypto, randomFillSync,
-  ...absentMembers("crypto", `createCipheriv createDecipheriv createSign createVerify createPrivateKey createPublicKey createSecretKey sign verify
+  ...webcrypto,
+  webcrypto,
+  randomFillSync,
+  ...absentMembers(
+    "crypto",
+    `createCipheriv createDecipheriv createSign createVerify createPrivateKey createPublicKey createSecretKey sign verify
     generateKeyPair generateKeyPairSync createECDH createDiffieHellman publicEncrypt privateDecrypt pbkdf2 pbkdf2Sync scrypt scryptSync hkdf hkdfSync
-    KeyObject X509Certificate`),
+    KeyObject X509Certificate`,
+  ),
   constants: {},
   /** @type {(algorithm: string, options?: object) => import("crypto").Hash} */
   createHash: (algorithm, options) => new crypto.Hash(typed(algorithm, "string", "algorithm"), options),
   /** @type {(algorithm: string, key: string | ArrayBufferView, options?: object) => import("crypto").Hmac} */
   createHmac: (algorithm, key, options) => new crypto.Hmac(algorithm, key, options),
   /** @type {(algorithm: string, data: string | ArrayBufferView, encoding?: string) => Buffer | string} */
-  hash: (algorithm, data, encoding = "hex") => encoded(digestOf(nameOf(algorithm), typeof data === "string" ? data : bytesOf(data)), encoding),
+  hash: (algorithm, data, encoding = "hex") =>
+    encoded(digestOf(nameOf(algorithm), typeof data === "string" ? data : bytesOf(data)), encoding),
   /** @type {() => string[]} */
   getHashes: () => Object.keys(BLOCK_SIZES),
   /** @type {() => number} */
@@ -154,12 +186,17 @@ const crypto = {
   /** @param {ArrayBufferView} left @param {ArrayBufferView} right @returns {boolean} */
   timingSafeEqual(left, right) {
     const [first, second] = [bytesOf(left), bytesOf(right)];
-    if (first.length !== second.length) throw coded(RangeError, "ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", "Input buffers must have the same byte length");
+    if (first.length !== second.length)
+      throw coded(RangeError, "ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", "Input buffers must have the same byte length");
     return first.reduce((differences, byte, index) => differences | (byte ^ second[index]), 0) === 0;
   },
   /** @returns {Function} */
-  get Hash() { return (classes ??= makeClasses()).Hash; },
+  get Hash() {
+    return (classes ??= makeClasses()).Hash;
+  },
   /** @returns {Function} */
-  get Hmac() { return (classes ??= makeClasses()).Hmac; },
+  get Hmac() {
+    return (classes ??= makeClasses()).Hmac;
+  },
 };
 return crypto;

@@ -13,13 +13,21 @@ class Channel {
   }
 
   /** @returns {boolean} */
-  get hasSubscribers() { return this.#subscribers.length > 0; }
+  get hasSubscribers() {
+    return this.#subscribers.length > 0;
+  }
   /** @param {Function} subscriber */
-  subscribe(subscriber) { this.#subscribers = [...this.#subscribers, subscriber]; }
+  subscribe(subscriber) {
+    this.#subscribers = [...this.#subscribers, subscriber];
+  }
   /** @param {unknown} message */
-  publish(message) { for (const subscriber of this.#subscribers) subscriber(message, this.name); }
+  publish(message) {
+    for (const subscriber of this.#subscribers) subscriber(message, this.name);
+  }
   /** @param {unknown} message @param {Function} work @param {unknown} [receiver] @param {...unknown} args @returns {any} */
-  runStores(message, work, receiver, ...args) { return this.publish(message), work.apply(receiver, args); }
+  runStores(message, work, receiver, ...args) {
+    return (this.publish(message), work.apply(receiver, args));
+  }
 
   /** @param {Function} subscriber @returns {boolean} */
   unsubscribe(subscriber) {
@@ -39,11 +47,17 @@ class TracingChannel {
   }
 
   /** @returns {boolean} */
-  get hasSubscribers() { return PHASES.some((phase) => this[phase].hasSubscribers); }
+  get hasSubscribers() {
+    return PHASES.some((phase) => this[phase].hasSubscribers);
+  }
   /** @param {Record<string, Function>} subscribers */
-  subscribe(subscribers) { for (const phase of PHASES) if (subscribers[phase]) this[phase].subscribe(subscribers[phase]); }
+  subscribe(subscribers) {
+    for (const phase of PHASES) if (subscribers[phase]) this[phase].subscribe(subscribers[phase]);
+  }
   /** @param {Record<string, Function>} subscribers */
-  unsubscribe(subscribers) { for (const phase of PHASES) this[phase].unsubscribe(subscribers[phase]); }
+  unsubscribe(subscribers) {
+    for (const phase of PHASES) this[phase].unsubscribe(subscribers[phase]);
+  }
 
   /** @param {Function} work @param {object} [context] @param {unknown} [receiver] @param {...unknown} args @returns {any} */
   traceSync(work, context = {}, receiver, ...args) {
@@ -73,7 +87,8 @@ class TracingChannel {
 }
 
 return {
-  Channel, channel,
+  Channel,
+  channel,
   /** @type {(name: string) => TracingChannel} */
   tracingChannel: (name) => new TracingChannel(name),
   /** @type {(name: string | symbol) => boolean} */

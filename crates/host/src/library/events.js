@@ -46,7 +46,9 @@ function add(emitter, event, listener, isFirst) {
   if (most > 0 && count > most && !warned.has(emitter)) {
     warned.add(emitter);
     const message = `Possible EventEmitter memory leak detected. ${count} ${String(event)} listeners added. MaxListeners is ${most}. Use emitter.setMaxListeners() to increase limit`;
-    builtin("process").emitWarning(Object.assign(new Error(message), { name: "MaxListenersExceededWarning", emitter, type: event, count }));
+    builtin("process").emitWarning(
+      Object.assign(new Error(message), { name: "MaxListenersExceededWarning", emitter, type: event, count }),
+    );
   }
   return emitter;
 }
@@ -66,19 +68,30 @@ function singleUse(emitter, event, listener) {
 
 /** @type {(emitter: EventEmitter, result: any, event: string | symbol, values: unknown[]) => void} */
 function captureRejection(emitter, result, event, values) {
-  const report = (error) => (emitter[captureRejectionSymbol] ? emitter[captureRejectionSymbol](error, event, ...values) : emitter.emit("error", error));
+  const report = (error) =>
+    emitter[captureRejectionSymbol]
+      ? emitter[captureRejectionSymbol](error, event, ...values)
+      : emitter.emit("error", error);
   if (event !== "error") result?.then?.(undefined, (error) => builtin("process").nextTick(report, error));
 }
 
 const methods = {
   /** @param {string | symbol} event @param {Function} listener @returns {EventEmitter} */
-  addListener(event, listener) { return add(this, event, listener, false); },
+  addListener(event, listener) {
+    return add(this, event, listener, false);
+  },
   /** @param {string | symbol} event @param {Function} listener @returns {EventEmitter} */
-  prependListener(event, listener) { return add(this, event, listener, true); },
+  prependListener(event, listener) {
+    return add(this, event, listener, true);
+  },
   /** @param {string | symbol} event @param {Function} listener @returns {EventEmitter} */
-  once(event, listener) { return this.on(event, singleUse(this, event, listener)), this; },
+  once(event, listener) {
+    return (this.on(event, singleUse(this, event, listener)), this);
+  },
   /** @param {string | symbol} event @param {Function} listener @returns {EventEmitter} */
-  prependOnceListener(event, listener) { return this.prependListener(event, singleUse(this, event, listener)), this; },
+  prependOnceListener(event, listener) {
+    return (this.prependListener(event, singleUse(this, event, listener)), this);
+  },
   /** @param {string | symbol} event @param {Function} listener @returns {EventEmitter} */
   removeListener(event, listener) {
     typed(listener, "function", "listener");
@@ -91,7 +104,10 @@ const methods = {
   },
   /** @param {string | symbol} [event] @returns {EventEmitter} */
   removeAllListeners(event) {
-    const names = event === undefined ? [...Reflect.ownKeys(this._events ?? {}).filter((name) => name !== "removeListener"), "removeListener"] : [event];
+    const names =
+      event === undefined
+        ? [...Reflect.ownKeys(this._events ?? {}).filter((name) => name !== "removeListener"), "removeListener"]
+        : [event];
     for (const name of names) {
       if (!this._events?.removeListener) store(this, name, []);
       for (const listener of listenersOf(this, name).toReversed()) this.removeListener(name, listener);
@@ -105,7 +121,9 @@ const methods = {
     if (found === undefined) {
       if (event !== "error") return false;
       if (values[0] instanceof Error) throw values[0];
-      throw coded(Error, "ERR_UNHANDLED_ERROR", `Unhandled error. (${builtin("internal/inspect")(values[0])})`, { context: values[0] });
+      throw coded(Error, "ERR_UNHANDLED_ERROR", `Unhandled error. (${builtin("internal/inspect")(values[0])})`, {
+        context: values[0],
+      });
     }
     const isLone = typeof found === "function";
     for (let i = 0, count = isLone ? 1 : found.length; i < count; i++) {
@@ -115,16 +133,22 @@ const methods = {
     return true;
   },
   /** @param {string | symbol} event @returns {Function[]} */
-  listeners(event) { return listenersOf(this, event).map((listener) => listener.listener ?? listener); },
+  listeners(event) {
+    return listenersOf(this, event).map((listener) => listener.listener ?? listener);
+  },
   /** @param {string | symbol} event @returns {Function[]} */
-  rawListeners(event) { return [...listenersOf(this, event)]; },
+  rawListeners(event) {
+    return [...listenersOf(this, event)];
+  },
   /** @param {string | symbol} event @param {Function} [listener] @returns {number} */
   listenerCount(event, listener) {
     const listeners = listenersOf(this, event);
     return (listener ? listeners.filter((known) => (known.listener ?? known) === listener) : listeners).length;
   },
   /** @returns {(string | symbol)[]} */
-  eventNames() { return Reflect.ownKeys(this._events ?? {}); },
+  eventNames() {
+    return Reflect.ownKeys(this._events ?? {});
+  },
   /** @param {number} count @returns {EventEmitter} */
   setMaxListeners(count) {
     if (!(typed(count, "number", "setMaxListeners") >= 0)) throw outOfRange("setMaxListeners", ">= 0", count);
@@ -132,7 +156,9 @@ const methods = {
     return this;
   },
   /** @returns {number} */
-  getMaxListeners() { return this._maxListeners ?? EventEmitter.defaultMaxListeners; },
+  getMaxListeners() {
+    return this._maxListeners ?? EventEmitter.defaultMaxListeners;
+  },
 };
 Object.assign(EventEmitter.prototype, methods, { on: methods.addListener, off: methods.removeListener });
 
@@ -178,22 +204,35 @@ function on(source, event, options) {
   };
   const arrive = (...value) => (waiting.length > 0 ? waiting.shift()({ value, done: false }) : queue.push(value));
   const errors = event !== "error" && source.on ? [["error", end]] : [];
-  const stop = listen(source, [[event, arrive], ...errors, ...(options?.close ?? []).map((name) => [name, () => end()])]);
+  const stop = listen(source, [
+    [event, arrive],
+    ...errors,
+    ...(options?.close ?? []).map((name) => [name, () => end()]),
+  ]);
   cancel = whenAborted(options?.signal, end);
   return {
     next,
     return: async () => (end(), { value: undefined, done: true }),
     throw: (error) => end(error),
-    [Symbol.asyncIterator]() { return this; },
+    [Symbol.asyncIterator]() {
+      return this;
+    },
   };
 }
 
 Object.assign(EventEmitter, {
-  EventEmitter, once, on, errorMonitor, captureRejectionSymbol, captureRejections: false, defaultMaxListeners: 10,
+  EventEmitter,
+  once,
+  on,
+  errorMonitor,
+  captureRejectionSymbol,
+  captureRejections: false,
+  defaultMaxListeners: 10,
   /** @type {(emitter: EventEmitter, event: string | symbol) => number} */
   listenerCount: (emitter, event) => listenersOf(emitter, event).length,
   /** @type {(source: any, event: string | symbol) => Function[]} */
-  getEventListeners: (source, event) => source.listeners?.(event) ?? builtin("internal/event_target").listenersOf(source, event),
+  getEventListeners: (source, event) =>
+    source.listeners?.(event) ?? builtin("internal/event_target").listenersOf(source, event),
   /** @type {(source: any) => number} */
   getMaxListeners: (source) => source._maxListeners ?? EventEmitter.defaultMaxListeners,
   /** @param {number} count @param {...any} sources An event target has no limit. */
@@ -214,7 +253,9 @@ const makeResourceEmitter = () =>
     asyncResource = new (builtin("async_hooks").AsyncResource)(this.constructor.name);
 
     /** @param {...unknown} values @returns {boolean} */
-    emit(...values) { return this.asyncResource.runInAsyncScope(super.emit, this, ...values); }
+    emit(...values) {
+      return this.asyncResource.runInAsyncScope(super.emit, this, ...values);
+    }
   };
 
 return lazily(EventEmitter, { EventEmitterAsyncResource: makeResourceEmitter });

@@ -7,7 +7,12 @@ const { exists } = natives("files");
 
 const PROMISIFIED = Symbol.for("nodejs.util.promisify.custom");
 /** The callbacks of these are also given the data. */
-const TRANSFERS = { read: ["bytesRead", "buffer"], write: ["bytesWritten", "buffer"], readv: ["bytesRead", "buffers"], writev: ["bytesWritten", "buffers"] };
+const TRANSFERS = {
+  read: ["bytesRead", "buffer"],
+  write: ["bytesWritten", "buffer"],
+  readv: ["bytesRead", "buffers"],
+  writev: ["bytesWritten", "buffers"],
+};
 
 const fs = { constants, Stats, Dirent, Dir };
 
@@ -19,7 +24,8 @@ for (const name in operations) {
   fs[name] = (...values) => {
     while (values.length > 1 && values.at(-1) === undefined) values.pop();
     const callback = name === "close" && values.length < 2 ? () => {} : typed(values.pop(), "function", "cb");
-    if (name === "read" && !ArrayBuffer.isView(values[1])) values.splice(1, 0, values[1]?.buffer ?? builtin("buffer").Buffer.alloc(16384));
+    if (name === "read" && !ArrayBuffer.isView(values[1]))
+      values.splice(1, 0, values[1]?.buffer ?? builtin("buffer").Buffer.alloc(16384));
     let work;
     try {
       work = plan(...values);
@@ -28,12 +34,23 @@ for (const name in operations) {
       return builtin("process").nextTick(callback, error);
     }
     runLater(work, (error, result) =>
-      error ? callback(error) : name in TRANSFERS ? callback(null, result, values[1]) : result === undefined ? callback(null) : callback(null, result));
+      error
+        ? callback(error)
+        : name in TRANSFERS
+          ? callback(null, result, values[1])
+          : result === undefined
+            ? callback(null)
+            : callback(null, result),
+    );
   };
   if (name in TRANSFERS) {
     const [count, data] = TRANSFERS[name];
     fs[name][PROMISIFIED] = (...values) =>
-      new Promise((resolve, reject) => fs[name](...values, (error, size, bytes) => (error ? reject(error) : resolve({ [count]: size, [data]: bytes }))));
+      new Promise((resolve, reject) =>
+        fs[name](...values, (error, size, bytes) =>
+          error ? reject(error) : resolve({ [count]: size, [data]: bytes }),
+        ),
+      );
   }
 }
 for (const method of [fs.realpath, fs.realpathSync]) method.native = method.bind();
@@ -49,12 +66,19 @@ fs.existsSync = (path) => {
 /** @type {(path: unknown, callback: (exists: boolean) => void) => void} */
 fs.exists = (path, callback) => void fs.exists[PROMISIFIED](path).then(typed(callback, "function", "cb"));
 /** @type {(path: unknown) => Promise<boolean>} */
-fs.exists[PROMISIFIED] = (path) => builtin("fs/promises").access(path).then(() => true, () => false);
+fs.exists[PROMISIFIED] = (path) =>
+  builtin("fs/promises")
+    .access(path)
+    .then(
+      () => true,
+      () => false,
+    );
 /** @type {(path: any, options?: any) => import("fs").ReadStream} */
 fs.createReadStream = (path, options) => new fs.ReadStream(path, options);
 /** @type {(path: any, options?: any) => import("fs").WriteStream} */
 fs.createWriteStream = (path, options) => new fs.WriteStream(path, options);
-for (const name of ["watch", "watchFile", "unwatchFile"]) fs[name] = (...values) => builtin("internal/fs/watch")[name](...values);
+for (const name of ["watch", "watchFile", "unwatchFile"])
+  fs[name] = (...values) => builtin("internal/fs/watch")[name](...values);
 
 return lazily(fs, {
   promises: () => builtin("fs/promises"),

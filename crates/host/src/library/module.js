@@ -28,8 +28,24 @@ const setPaths = (module, value) =>
   Object.defineProperty(module, "paths", { value, writable: true, enumerable: true, configurable: true }).paths;
 
 Object.defineProperties(Module.prototype, {
-  parent: { get() { return parents.get(this); }, set(parent) { parents.set(this, parent); }, configurable: true },
-  paths: { get() { return setPaths(this, Module._nodeModulePaths(this.path)); }, set(paths) { setPaths(this, paths); }, configurable: true },
+  parent: {
+    get() {
+      return parents.get(this);
+    },
+    set(parent) {
+      parents.set(this, parent);
+    },
+    configurable: true,
+  },
+  paths: {
+    get() {
+      return setPaths(this, Module._nodeModulePaths(this.path));
+    },
+    set(paths) {
+      setPaths(this, paths);
+    },
+    configurable: true,
+  },
 });
 
 /** @type {(filename: string) => Module} */
@@ -42,25 +58,38 @@ function moduleAt(filename) {
 /** @type {(from: string) => string[]} */
 Module._nodeModulePaths = (from) => {
   const parts = builtin("path").resolve(from).replace(/\/$/, "").split("/");
-  return parts.flatMap((part, index) => (part === "node_modules" ? [] : `${parts.slice(0, index + 1).join("/")}/node_modules`)).reverse();
+  return parts
+    .flatMap((part, index) => (part === "node_modules" ? [] : `${parts.slice(0, index + 1).join("/")}/node_modules`))
+    .reverse();
 };
 
 /** @type {() => string[]} */
-const globalPaths = () => (builtin("process").env.NODE_PATH ?? "").split(":").filter(Boolean).map((path) => builtin("path").resolve(path));
+const globalPaths = () =>
+  (builtin("process").env.NODE_PATH ?? "")
+    .split(":")
+    .filter(Boolean)
+    .map((path) => builtin("path").resolve(path));
 
 /** @type {(request: string, referrer: string, folder: string, search?: string[]) => string | undefined} */
 function find(request, referrer, folder, search) {
   if (folder[0] !== "/") folder = builtin("path").resolve(folder);
   const extensions = Object.keys(Module._extensions).join(" ");
-  return loader.resolve(request, referrer, folder, extensions, search) ?? loader.resolve(request, referrer, folder, extensions, globalPaths());
+  return (
+    loader.resolve(request, referrer, folder, extensions, search) ??
+    loader.resolve(request, referrer, folder, extensions, globalPaths())
+  );
 }
 
 /** @type {(request: string, parent?: Module) => Error} */
 function notFound(request, parent) {
   const requireStack = [];
-  for (let module = parent; module && requireStack.length < 100; module = module.parent) requireStack.push(module.filename ?? module.id);
+  for (let module = parent; module && requireStack.length < 100; module = module.parent)
+    requireStack.push(module.filename ?? module.id);
   const chain = requireStack.length > 0 ? `\nRequire stack:\n- ${requireStack.join("\n- ")}` : "";
-  return Object.assign(new Error(`Cannot find module '${request}'${chain}`), { code: "MODULE_NOT_FOUND", requireStack });
+  return Object.assign(new Error(`Cannot find module '${request}'${chain}`), {
+    code: "MODULE_NOT_FOUND",
+    requireStack,
+  });
 }
 
 /** @type {(request: string, parent?: Module, isMain?: boolean, options?: { paths?: string[] }) => string} */
@@ -75,7 +104,8 @@ Module._resolveFilename = (request, parent, isMain, options) => {
   } else {
     const known = resolutions.get(folder) ?? resolutions.set(folder, new Map()).get(folder);
     filename = known.get(request);
-    if (filename === undefined || (filename[0] === "/" && !(filename in Module._cache))) known.set(request, (filename = find(request, referrer, folder)));
+    if (filename === undefined || (filename[0] === "/" && !(filename in Module._cache)))
+      known.set(request, (filename = find(request, referrer, folder)));
   }
   if (filename === undefined) throw notFound(request, parent);
   return filename[0] === "/" ? filename : request;
@@ -89,7 +119,8 @@ Module._load = (request, parent, isMain) => {
     if (parent?.children?.includes(cached) === false) parent.children.push(cached);
     return cached.exports;
   }
-  if (filename[0] !== "/" && loader.isBuiltin(filename)) return builtin(filename.startsWith("node:") ? filename.slice(5) : filename);
+  if (filename[0] !== "/" && loader.isBuiltin(filename))
+    return builtin(filename.startsWith("node:") ? filename.slice(5) : filename);
   const module = (Module._cache[filename] = new Module(filename, parent));
   if (isMain) (main = shared.main = module).id = ".";
   try {
@@ -121,14 +152,19 @@ Module.prototype.require = function (id) {
 
 /** @type {(module: Module, body: Function | undefined, filename: string) => unknown} Without a body, it is an ES module. */
 function run(module, body, filename) {
-  if (body !== undefined) return body.call(module.exports, module.exports, requireFor(module), module, filename, folderOf(filename));
+  if (body !== undefined)
+    return body.call(module.exports, module.exports, requireFor(module), module, filename, folderOf(filename));
   if (module === main) loader.startEsModule(filename);
   else module.exports = loader.requireEsModule(filename);
 }
 
 /** @param {string} text @param {string} filename @returns {unknown} */
 function compile(text, filename) {
-  return run(this, loader.isEsModule(filename) && /^\s*(im|ex)port\b/m.test(text) ? undefined : loader.compileText(filename, text), filename);
+  return run(
+    this,
+    loader.isEsModule(filename) && /^\s*(im|ex)port\b/m.test(text) ? undefined : loader.compileText(filename, text),
+    filename,
+  );
 }
 Module.prototype._compile = compile;
 
@@ -149,16 +185,23 @@ Module._extensions = {
     }
   },
   ".node"(module, filename) {
-    throw Object.assign(builtin("internal/errors").unsupported(`The native addon ${filename}`), { code: "ERR_DLOPEN_FAILED" });
+    throw Object.assign(builtin("internal/errors").unsupported(`The native addon ${filename}`), {
+      code: "ERR_DLOPEN_FAILED",
+    });
   },
 };
 
 /** @type {(module: Module) => NodeJS.Require} */
 function requireFor(module) {
   const require = (id) => module.require(id);
-  require.resolve = (request, options) => Module._resolveFilename(builtin("internal/errors").typed(request, "string", "request"), module, false, options);
+  require.resolve = (request, options) =>
+    Module._resolveFilename(builtin("internal/errors").typed(request, "string", "request"), module, false, options);
   require.resolve.paths = (request) =>
-    loader.isBuiltin(request) ? null : /^\.\.?(\/|$)/.test(request) ? [module.path] : [...Module._nodeModulePaths(module.path), ...globalPaths()];
+    loader.isBuiltin(request)
+      ? null
+      : /^\.\.?(\/|$)/.test(request)
+        ? [module.path]
+        : [...Module._nodeModulePaths(module.path), ...globalPaths()];
   require.main = main;
   require.extensions = Module._extensions;
   require.cache = Module._cache;
@@ -172,7 +215,8 @@ Module.createRequire = (location) => {
 };
 
 /** @type {(filename?: string) => void} */
-Module.runMain = (filename = builtin("process").argv[1]) => shared.runMain(Module._resolveFilename(builtin("path").resolve(filename)));
+Module.runMain = (filename = builtin("process").argv[1]) =>
+  shared.runMain(Module._resolveFilename(builtin("path").resolve(filename)));
 /** @type {(filename: string) => void} */
 shared.runMain = (filename) => void Module._load(filename, null, true);
 /** @type {(specifier: string) => unknown} */
@@ -181,15 +225,41 @@ shared.preload = (specifier) => moduleAt(builtin("path").resolve("[preload]")).r
 /** @type {(filename: string) => void} For `-e` and the REPL, where the main built-in modules are globals too. */
 shared.exposeModule = (filename) => {
   const module = moduleAt(filename);
-  const define = (name, value) => Object.defineProperty(globalThis, name, { value, writable: true, configurable: true })[name];
-  Object.assign(globalThis, { module, exports: module.exports, require: requireFor(module), __filename: filename.slice(module.path.length + 1), __dirname: "." });
-  for (const name of ["assert", "child_process", "events", "fs", "os", "path", "readline", "stream", "url", "util", "vm", "zlib"]) {
-    Object.defineProperty(globalThis, name, { get: () => define(name, builtin(name)), set: (value) => define(name, value), configurable: true });
+  const define = (name, value) =>
+    Object.defineProperty(globalThis, name, { value, writable: true, configurable: true })[name];
+  Object.assign(globalThis, {
+    module,
+    exports: module.exports,
+    require: requireFor(module),
+    __filename: filename.slice(module.path.length + 1),
+    __dirname: ".",
+  });
+  for (const name of [
+    "assert",
+    "child_process",
+    "events",
+    "fs",
+    "os",
+    "path",
+    "readline",
+    "stream",
+    "url",
+    "util",
+    "vm",
+    "zlib",
+  ]) {
+    Object.defineProperty(globalThis, name, {
+      get: () => define(name, builtin(name)),
+      set: (value) => define(name, value),
+      configurable: true,
+    });
   }
 };
 
 /** @type {(name: string) => () => never} */
-const absent = (name) => () => { throw builtin("internal/errors").unsupported(`module.${name}`); };
+const absent = (name) => () => {
+  throw builtin("internal/errors").unsupported(`module.${name}`);
+};
 
 Module._cache = { __proto__: null };
 Module._pathCache = { __proto__: null };

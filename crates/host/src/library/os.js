@@ -11,8 +11,14 @@ const memory = (name) => (new RegExp(`${name}:\\s*(\\d+)`).exec(report("meminfo"
 
 /** @type {() => import("os").CpuInfo[]} */
 function cpus() {
-  const [info, counts] = [report("cpuinfo"), report("stat").match(/^cpu\d+ .*/gm) ?? Array(machine.parallelism()).fill("")];
-  const [model, speed] = [/^model name\s*: (.*)/m.exec(info)?.[1] ?? "unknown", /^cpu MHz\s*: (.*)/m.exec(info)?.[1] | 0];
+  const [info, counts] = [
+    report("cpuinfo"),
+    report("stat").match(/^cpu\d+ .*/gm) ?? Array(machine.parallelism()).fill(""),
+  ];
+  const [model, speed] = [
+    /^model name\s*: (.*)/m.exec(info)?.[1] ?? "unknown",
+    /^cpu MHz\s*: (.*)/m.exec(info)?.[1] | 0,
+  ];
   return counts.map((line) => {
     const [, user = 0, nice = 0, sys = 0, idle = 0, , irq = 0] = line.split(" ").map((ticks) => ticks * 10);
     return { model, speed, times: { user, nice, sys, idle, irq } };
@@ -41,7 +47,12 @@ const os = {
     return { __proto__: null, uid: process.geteuid(), gid: process.getegid(), username, homedir, shell };
   },
 };
-["type", "hostname", "release", "version", "machine"].forEach((name, index) => (os[name] = () => machine.uname()[index]));
+["type", "hostname", "release", "version", "machine"].forEach(
+  (name, index) => (os[name] = () => machine.uname()[index]),
+);
 return lazily(os, {
-  constants: () => ({ signals: natives("signals").numbers(), errno: Object.fromEntries(machine.errors().map(([number, code]) => [code, number])) }),
+  constants: () => ({
+    signals: natives("signals").numbers(),
+    errno: Object.fromEntries(machine.errors().map(([number, code]) => [code, number])),
+  }),
 });

@@ -2,7 +2,8 @@
 "use strict";
 
 /** @type {(path: string, name?: string) => string} */
-const checked = (path, name = "path") => (typeof path === "string" ? path : builtin("internal/errors").typed(path, "string", name));
+const checked = (path, name = "path") =>
+  typeof path === "string" ? path : builtin("internal/errors").typed(path, "string", name);
 
 /** @type {(path: string) => boolean} */
 const isAbsolute = (path) => checked(path)[0] === "/";
@@ -29,7 +30,8 @@ function normalize(path) {
 /** @type {(...paths: string[]) => string} */
 function join(...paths) {
   let joined = "";
-  for (let i = 0; i < paths.length; i++) if (checked(paths[i]) !== "") joined = joined === "" ? paths[i] : `${joined}/${paths[i]}`;
+  for (let i = 0; i < paths.length; i++)
+    if (checked(paths[i]) !== "") joined = joined === "" ? paths[i] : `${joined}/${paths[i]}`;
   return normalize(joined);
 }
 
@@ -37,7 +39,12 @@ function join(...paths) {
 function resolve(...paths) {
   let joined = "";
   for (let i = paths.length - 1; joined[0] !== "/"; i--) {
-    const path = i < 0 ? `/${builtin("process").cwd()}`.replace("//", "/") : typeof paths[i] === "string" ? paths[i] : checked(paths[i], `paths[${i}]`);
+    const path =
+      i < 0
+        ? `/${builtin("process").cwd()}`.replace("//", "/")
+        : typeof paths[i] === "string"
+          ? paths[i]
+          : checked(paths[i], `paths[${i}]`);
     if (path !== "") joined = joined === "" ? path : `${path}/${joined}`;
   }
   const normal = normalize(joined);
@@ -86,17 +93,30 @@ function extname(path) {
 const path = {
   sep: "/",
   delimiter: ":",
-  isAbsolute, normalize, join, resolve, relative, basename, extname,
+  isAbsolute,
+  normalize,
+  join,
+  resolve,
+  relative,
+  basename,
+  extname,
   /** @type {(path: string) => string} */
   dirname: (path) => parentOf(path) || ".",
   /** @type {(path: string) => string} */
   toNamespacedPath: (path) => path,
   /** @type {(path: string, pattern: string) => boolean} */
-  matchesGlob: (path, pattern) => builtin("internal/fs/trees").globExpression(checked(pattern, "pattern")).test(checked(path)),
+  matchesGlob: (path, pattern) =>
+    builtin("internal/fs/trees").globExpression(checked(pattern, "pattern")).test(checked(path)),
   /** @param {string} path @returns {import("path").ParsedPath} */
   parse(path) {
     const [base, ext] = [basename(path), extname(path)];
-    return { root: isAbsolute(path) ? "/" : "", dir: parentOf(path), base, ext, name: base.slice(0, base.length - ext.length) };
+    return {
+      root: isAbsolute(path) ? "/" : "",
+      dir: parentOf(path),
+      base,
+      ext,
+      name: base.slice(0, base.length - ext.length),
+    };
   },
   /** @param {import("path").FormatInputPathObject} parts @returns {string} */
   format({ root = "", dir, name = "", ext = "", base }) {
@@ -104,6 +124,8 @@ const path = {
     return dir && dir !== root ? `${dir}/${file}` : root + file;
   },
   /** @returns {object} */
-  get win32() { return builtin("path/win32"); },
+  get win32() {
+    return builtin("path/win32");
+  },
 };
 return (path.posix = path);

@@ -17,7 +17,8 @@ function record(name, entryType, startTime, duration, detail = null) {
 const matches = (entry, name, type) =>
   (name === undefined || entry.name === `${name}`) && (type === undefined || entry.entryType === type);
 /** @type {(name?: string, type?: string, all?: PerformanceEntry[]) => PerformanceEntry[]} */
-const select = (name, type, all = entries) => all.filter((entry) => matches(entry, name, type)).sort((a, b) => a.startTime - b.startTime);
+const select = (name, type, all = entries) =>
+  all.filter((entry) => matches(entry, name, type)).sort((a, b) => a.startTime - b.startTime);
 /** @type {(name: string | undefined, type: string) => void} */
 const clear = (name, type) => void (entries = entries.filter((entry) => !matches(entry, name, type)));
 
@@ -50,15 +51,30 @@ class PerformanceObserver {
   /** @param {PerformanceObserverInit} options */
   observe({ type, entryTypes, buffered }) {
     this.#types = entryTypes ?? [...this.#types, type];
-    const deliver = (records = this.takeRecords()) => records.length > 0 && this.#callback(listOf(() => records), this);
-    observers.set(this, (entry) => this.#types.includes(entry.entryType) && this.#records.push(entry) === 1 && natives("loop").setImmediate(deliver));
+    const deliver = (records = this.takeRecords()) =>
+      records.length > 0 &&
+      this.#callback(
+        listOf(() => records),
+        this,
+      );
+    observers.set(
+      this,
+      (entry) =>
+        this.#types.includes(entry.entryType) &&
+        this.#records.push(entry) === 1 &&
+        natives("loop").setImmediate(deliver),
+    );
     if (buffered) select(undefined, type).forEach(observers.get(this));
   }
 
   /** @returns {PerformanceEntry[]} */
-  takeRecords() { return this.#records.splice(0); }
+  takeRecords() {
+    return this.#records.splice(0);
+  }
   /** @returns {void} */
-  disconnect() { observers.delete(this), this.takeRecords(); }
+  disconnect() {
+    (observers.delete(this), this.takeRecords());
+  }
 }
 
 /** @type {Partial<Performance>} */
@@ -67,9 +83,13 @@ const performance = {
   timeOrigin: timeOrigin(),
   mark: (name, options) => record(name, "mark", options?.startTime ?? now(), 0, options?.detail),
   measure(name, startOrOptions, endMark) {
-    const options = typeof startOrOptions === "object" ? { end: endMark, ...startOrOptions } : { start: startOrOptions, end: endMark };
+    const options =
+      typeof startOrOptions === "object"
+        ? { end: endMark, ...startOrOptions }
+        : { start: startOrOptions, end: endMark };
     const start = timeOf(options.start);
-    const end = timeOf(options.end) ?? (start === undefined || options.duration === undefined ? now() : start + options.duration);
+    const end =
+      timeOf(options.end) ?? (start === undefined || options.duration === undefined ? now() : start + options.duration);
     const startTime = start ?? end - (options.duration ?? end);
     return record(name, "measure", startTime, end - startTime, options.detail);
   },
@@ -77,4 +97,8 @@ const performance = {
   clearMarks: (name) => clear(name, "mark"),
   clearMeasures: (name) => clear(name, "measure"),
 };
-return { performance, PerformanceObserver, ...builtin("internal/errors").absentMembers("perf_hooks", "createHistogram monitorEventLoopDelay") };
+return {
+  performance,
+  PerformanceObserver,
+  ...builtin("internal/errors").absentMembers("perf_hooks", "createHistogram monitorEventLoopDelay"),
+};

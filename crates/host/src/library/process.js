@@ -10,7 +10,10 @@ const NODE_VERSION = "26.0.0";
 const [os, cpu, version] = system.system();
 const [pid, ppid] = system.pids();
 const execPath = system.executable();
-const parts = lazily({}, { machine: () => natives("machine"), signals: () => natives("signals"), numbers: () => parts.signals.numbers() });
+const parts = lazily(
+  {},
+  { machine: () => natives("machine"), signals: () => natives("signals"), numbers: () => parts.signals.numbers() },
+);
 let exitCode, folder;
 
 /** @type {(since?: number[]) => number[]} */
@@ -50,10 +53,14 @@ shared.exit = function exit(code) {
 /** @type {(warning: Error & { code?: string, detail?: string }) => void} */
 function printWarning({ name, message, code, detail }) {
   if (process.env.NODE_NO_WARNINGS === "1") return;
-  builtin("console").error(`(propfan:${pid}) ${code ? `[${code}] ` : ""}${name}: ${message}${detail ? `\n${detail}` : ""}`);
+  builtin("console").error(
+    `(propfan:${pid}) ${code ? `[${code}] ` : ""}${name}: ${message}${detail ? `\n${detail}` : ""}`,
+  );
 }
 
-const prototype = Object.create(EventEmitter.prototype, { constructor: { value: function process() {}, writable: true, configurable: true } });
+const prototype = Object.create(EventEmitter.prototype, {
+  constructor: { value: function process() {}, writable: true, configurable: true },
+});
 prototype.constructor.prototype = prototype;
 const process = Object.assign(Object.setPrototypeOf(new EventEmitter(), prototype), {
   title: "propfan",
@@ -117,7 +124,9 @@ const process = Object.assign(Object.setPrototypeOf(new EventEmitter(), prototyp
   emitWarning(warning, type, code) {
     const options = typeof type === "object" ? { ...type } : { type, code };
     if (typeof warning === "string") {
-      warning = Object.assign(new Error(warning), { name: typeof options.type === "string" ? options.type : "Warning" });
+      warning = Object.assign(new Error(warning), {
+        name: typeof options.type === "string" ? options.type : "Warning",
+      });
       for (const key of ["code", "detail"]) if (typeof options[key] === "string") warning[key] = options[key];
     } else if (!(warning instanceof Error)) throw badType("warning", "of type string or an instance of Error", warning);
     if (warning.name === "DeprecationWarning" && process.noDeprecation) return;
@@ -127,10 +136,13 @@ const process = Object.assign(Object.setPrototypeOf(new EventEmitter(), prototyp
   getBuiltinModule: (id) => (natives("loader").isBuiltin(id) ? builtin(id.replace(/^node:/, "")) : undefined),
   /** @param {string} [path] */
   loadEnvFile(path = ".env") {
-    for (const [name, value] of Object.entries(builtin("util").parseEnv(builtin("fs").readFileSync(path, "utf8")))) process.env[name] ??= value;
+    for (const [name, value] of Object.entries(builtin("util").parseEnv(builtin("fs").readFileSync(path, "utf8"))))
+      process.env[name] ??= value;
   },
   /** @param {string} name @returns {never} */
-  binding(name) { throw unsupported(`process.binding("${name}")`); },
+  binding(name) {
+    throw unsupported(`process.binding("${name}")`);
+  },
 });
 ["getuid", "geteuid", "getgid", "getegid"].forEach((name, index) => (process[name] = () => parts.machine.ids()[index]));
 
@@ -139,7 +151,10 @@ Object.defineProperties(process, {
   mainModule: { get: () => shared.main, set: (module) => (shared.main = module), configurable: true },
   exitCode: {
     get: () => exitCode,
-    set(code) { exitCode = code == null ? undefined : integer(typeof code === "string" && code !== "" ? +code : code, "code", -(2 ** 31)); },
+    set(code) {
+      exitCode =
+        code == null ? undefined : integer(typeof code === "string" && code !== "" ? +code : code, "code", -(2 ** 31));
+    },
     enumerable: true,
   },
 });
@@ -151,7 +166,8 @@ lazily(process, {
 
 /** @type {(event: unknown, isWanted: boolean) => void} */
 function watchSignal(event, isWanted) {
-  if (typeof event === "string" && event.startsWith("SIG") && event in parts.numbers) parts.signals.listen(parts.numbers[event], isWanted);
+  if (typeof event === "string" && event.startsWith("SIG") && event in parts.numbers)
+    parts.signals.listen(parts.numbers[event], isWanted);
 }
 process.on("warning", printWarning);
 process.on("removeListener", (event) => watchSignal(event, process.listenerCount(event) > 0));

@@ -6,18 +6,34 @@ const { Writable } = builtin("internal/stream/writable");
 const { Duplex, Transform, PassThrough } = builtin("internal/stream/duplex");
 
 /** @type {(name: string) => Function} */
-const joining = (name) => (...values) => builtin("internal/stream/pipeline")[name](...values);
+const joining =
+  (name) =>
+  (...values) =>
+    builtin("internal/stream/pipeline")[name](...values);
 
 const promises = {
   pipeline: joining("pipelinePromise"),
   /** @type {(stream: Stream, options?: object) => Promise<void>} */
-  finished: (stream, options) => new Promise((resolve, reject) => {
-    const stop = finished(stream, options ?? {}, (error) => (options?.cleanup && stop(), error ? reject(error) : resolve()));
-  }),
+  finished: (stream, options) =>
+    new Promise((resolve, reject) => {
+      const stop = finished(
+        stream,
+        options ?? {},
+        (error) => (options?.cleanup && stop(), error ? reject(error) : resolve()),
+      );
+    }),
 };
 
 Object.assign(Stream, {
-  Stream, Readable, Writable, Duplex, Transform, PassThrough, finished, addAbortSignal, promises,
+  Stream,
+  Readable,
+  Writable,
+  Duplex,
+  Transform,
+  PassThrough,
+  finished,
+  addAbortSignal,
+  promises,
   pipeline: joining("pipeline"),
   compose: joining("compose"),
   /** @type {(stream: any) => boolean | null} */

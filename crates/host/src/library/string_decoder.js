@@ -44,6 +44,10 @@ StringDecoder.prototype.end = function (chunk = "") {
 };
 
 Object.defineProperty(StringDecoder.prototype, "lastNeed", {
-  get() { return this.encoding === "utf8" && this[PENDING].length > 0 ? Math.clz32(~(this[PENDING][0] << 24)) - this[PENDING].length : this[PENDING].length; },
+  get() {
+    return this.encoding === "utf8" && this[PENDING].length > 0
+      ? Math.clz32(~(this[PENDING][0] << 24)) - this[PENDING].length
+      : this[PENDING].length;
+  },
 });
 return { StringDecoder };

@@ -24,11 +24,17 @@ class Immediate {
   }
 
   /** @returns {this} */
-  ref() { return this.#reference(true); }
+  ref() {
+    return this.#reference(true);
+  }
   /** @returns {this} */
-  unref() { return this.#reference(false); }
+  unref() {
+    return this.#reference(false);
+  }
   /** @returns {boolean} */
-  hasRef() { return this.#isReferenced; }
+  hasRef() {
+    return this.#isReferenced;
+  }
 
   /** @returns {this} */
   refresh() {
@@ -46,9 +52,13 @@ class Immediate {
   }
 
   /** @returns {void} */
-  [Symbol.dispose]() { this.close(); }
+  [Symbol.dispose]() {
+    this.close();
+  }
   /** @returns {number} */
-  [Symbol.toPrimitive]() { return this.#id; }
+  [Symbol.toPrimitive]() {
+    return this.#id;
+  }
 }
 
 class Timeout extends Immediate {}
@@ -70,7 +80,10 @@ const timers = {
   clearInterval: clear,
   clearImmediate: clear,
   /** @returns {object} */
-  get promises() { return builtin("timers/promises"); },
+  get promises() {
+    return builtin("timers/promises");
+  },
 };
-for (const name of ["setTimeout", "setImmediate"]) Object.defineProperty(timers[name], PROMISIFIED, { get: () => timers.promises[name] });
+for (const name of ["setTimeout", "setImmediate"])
+  Object.defineProperty(timers[name], PROMISIFIED, { get: () => timers.promises[name] });
 return timers;

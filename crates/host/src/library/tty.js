@@ -10,7 +10,9 @@ const makeReadStream = () =>
     isRaw = false;
 
     /** @param {number} fd */
-    constructor(fd) { super(fd, { writable: false }); }
+    constructor(fd) {
+      super(fd, { writable: false });
+    }
 
     /** @param {boolean} isRaw @returns {this} */
     setRawMode(isRaw) {
@@ -35,9 +37,13 @@ function makeWriteStream() {
     }
 
     /** @returns {number[]} */
-    getWindowSize() { return [this.columns, this.rows]; }
+    getWindowSize() {
+      return [this.columns, this.rows];
+    }
     /** @param {object} [env] @returns {number} */
-    getColorDepth(env) { return builtin("internal/styles").colorDepth(env); }
+    getColorDepth(env) {
+      return builtin("internal/styles").colorDepth(env);
+    }
     /** @param {number | object} [count] @param {object} [env] @returns {boolean} */
     hasColors(count = 16, env) {
       const [wanted, variables] = typeof count === "number" ? [count, env] : [16, count];
@@ -45,7 +51,9 @@ function makeWriteStream() {
     }
   }
   for (const name of ["cursorTo", "moveCursor", "clearLine", "clearScreenDown"]) {
-    WriteStream.prototype[name] = function (...values) { return builtin("readline")[name](this, ...values); };
+    WriteStream.prototype[name] = function (...values) {
+      return builtin("readline")[name](this, ...values);
+    };
   }
   return WriteStream;
 }

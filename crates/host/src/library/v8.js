@@ -3,11 +3,20 @@
 const { heap } = natives("machine");
 
 return {
-  ...builtin("internal/errors").absentMembers("v8", "serialize deserialize getHeapSnapshot writeHeapSnapshot setFlagsFromString Serializer Deserializer"),
+  ...builtin("internal/errors").absentMembers(
+    "v8",
+    "serialize deserialize getHeapSnapshot writeHeapSnapshot setFlagsFromString Serializer Deserializer",
+  ),
   /** @returns {object} */
   getHeapStatistics() {
     const [used, total, external, limit] = heap();
-    return { total_heap_size: total, total_available_size: limit - used, used_heap_size: used, heap_size_limit: limit, external_memory: external };
+    return {
+      total_heap_size: total,
+      total_available_size: limit - used,
+      used_heap_size: used,
+      heap_size_limit: limit,
+      external_memory: external,
+    };
   },
   startupSnapshot: { isBuildingSnapshot: () => false },
 };

@@ -29,7 +29,13 @@ class Context {
         const { enumerable } = Reflect.getOwnPropertyDescriptor(holder, key) ?? {};
         this.#mirrors.add(get);
         if (existing?.configurable === false) Reflect.set(global, key, get());
-        else Reflect.defineProperty(global, key, { get, set: (value) => Reflect.set(sandbox, key, value), enumerable, configurable: true });
+        else
+          Reflect.defineProperty(global, key, {
+            get,
+            set: (value) => Reflect.set(sandbox, key, value),
+            enumerable,
+            configurable: true,
+          });
         this.builtins.delete(key);
       }
     }
@@ -45,7 +51,8 @@ class Context {
     } finally {
       for (const key of Reflect.ownKeys(global).filter((key) => !this.builtins.has(key))) {
         const descriptor = Reflect.getOwnPropertyDescriptor(global, key);
-        if (!this.#mirrors.has(descriptor.get)) Reflect.defineProperty(sandbox, key, { ...descriptor, configurable: true });
+        if (!this.#mirrors.has(descriptor.get))
+          Reflect.defineProperty(sandbox, key, { ...descriptor, configurable: true });
       }
       this.mirror();
     }
@@ -68,7 +75,11 @@ function createContext(sandbox = {}) {
 
 /** @type {(code: string, options: any) => [string, string]} The name and the text, moved by the offsets. */
 function sourceOf(code, options) {
-  const { filename = "evalmachine.<anonymous>", lineOffset = 0, columnOffset = 0 } = typeof options === "string" ? { filename: options } : { ...options };
+  const {
+    filename = "evalmachine.<anonymous>",
+    lineOffset = 0,
+    columnOffset = 0,
+  } = typeof options === "string" ? { filename: options } : { ...options };
   return [filename, "\n".repeat(Math.max(lineOffset, 0)) + " ".repeat(Math.max(columnOffset, 0)) + code];
 }
 
@@ -83,15 +94,22 @@ class Script {
   }
 
   /** @param {{ timeout?: number }} [options] @returns {any} */
-  runInThisContext(options) { return this.#run(options?.timeout); }
+  runInThisContext(options) {
+    return this.#run(options?.timeout);
+  }
   /** @param {object} sandbox @param {{ timeout?: number }} [options] @returns {any} */
-  runInContext(sandbox, options) { return contextOf(sandbox).enter(() => contextOf(sandbox).compile(...this.#source)(options?.timeout)); }
+  runInContext(sandbox, options) {
+    return contextOf(sandbox).enter(() => contextOf(sandbox).compile(...this.#source)(options?.timeout));
+  }
   /** @param {object} [sandbox] @param {{ timeout?: number }} [options] @returns {any} */
-  runInNewContext(sandbox, options) { return this.runInContext(createContext(sandbox), options); }
+  runInNewContext(sandbox, options) {
+    return this.runInContext(createContext(sandbox), options);
+  }
 }
 
 return {
-  Script, createContext,
+  Script,
+  createContext,
   constants: { DONT_CONTEXTIFY, USE_MAIN_CONTEXT_DEFAULT_LOADER: Symbol("vm_dynamic_import_main_context_default") },
   /** @type {(object: object) => boolean} */
   isContext: (object) => contexts.has(object),

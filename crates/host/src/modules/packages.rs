@@ -62,7 +62,11 @@ impl Package {
                 format_args!("Invalid package config {folder}/package.json: {cause}"),
             )
         };
-        let manifest = js.parse_json(text).map_err(|error| invalid(js, &error))?;
+        // The engine's message does not always give the position.
+        let manifest = js.parse_json(text).map_err(|error| match serde_json::from_str::<serde_json::Value>(text) {
+            Err(located) => invalid(js, &located),
+            Ok(_) => invalid(js, &error),
+        })?;
         if !manifest.is_object() {
             return Err(invalid(js, &"it is not an object"));
         }

@@ -5,12 +5,20 @@ const { operations, runLater, optionsOf } = builtin("internal/fs/operations");
 /** @type {Record<string, (...values: any[]) => Promise<any>>} */
 const all = {};
 for (const name in operations) {
-  all[name] = (...values) => new Promise((resolve, reject) => runLater(operations[name](...values), (error, result) => (error ? reject(error) : resolve(result))));
+  all[name] = (...values) =>
+    new Promise((resolve, reject) =>
+      runLater(operations[name](...values), (error, result) => (error ? reject(error) : resolve(result))),
+    );
 }
 
 /** @type {(write: Function, fallback: string) => (target: any, data: any, options?: any) => Promise<void>} The data may be an iterable too. */
 const writing = (write, fallback) => async (target, data, options) => {
-  if (typeof data !== "object" || ArrayBuffer.isView(data) || !(data?.[Symbol.asyncIterator] ?? data?.[Symbol.iterator])) return write(target, data, options);
+  if (
+    typeof data !== "object" ||
+    ArrayBuffer.isView(data) ||
+    !(data?.[Symbol.asyncIterator] ?? data?.[Symbol.iterator])
+  )
+    return write(target, data, options);
   const fd = target?.fd ?? (await all.open(target, optionsOf(options).flag ?? fallback, optionsOf(options).mode));
   try {
     for await (const chunk of data) await write(fd, chunk, options);
@@ -33,19 +41,33 @@ class FileHandle {
   }
 
   /** @param {any} buffer @param {...any} rest @returns {Promise<object>} */
-  async write(buffer, ...rest) { return { bytesWritten: await all.write(this.fd, buffer, ...rest), buffer }; }
+  async write(buffer, ...rest) {
+    return { bytesWritten: await all.write(this.fd, buffer, ...rest), buffer };
+  }
   /** @param {ArrayBufferView[]} buffers @param {number} [position] @returns {Promise<object>} */
-  async readv(buffers, position) { return { bytesRead: await all.readv(this.fd, buffers, position), buffers }; }
+  async readv(buffers, position) {
+    return { bytesRead: await all.readv(this.fd, buffers, position), buffers };
+  }
   /** @param {ArrayBufferView[]} buffers @param {number} [position] @returns {Promise<object>} */
-  async writev(buffers, position) { return { bytesWritten: await all.writev(this.fd, buffers, position), buffers }; }
+  async writev(buffers, position) {
+    return { bytesWritten: await all.writev(this.fd, buffers, position), buffers };
+  }
   /** @param {object} [options] @returns {import("fs").ReadStream} */
-  createReadStream(options) { return builtin("fs").createReadStream(undefined, { ...options, fd: this }); }
+  createReadStream(options) {
+    return builtin("fs").createReadStream(undefined, { ...options, fd: this });
+  }
   /** @param {object} [options] @returns {import("fs").WriteStream} */
-  createWriteStream(options) { return builtin("fs").createWriteStream(undefined, { ...options, fd: this }); }
+  createWriteStream(options) {
+    return builtin("fs").createWriteStream(undefined, { ...options, fd: this });
+  }
   /** @param {object} [options] @returns {import("readline").Interface} */
-  readLines(options) { return builtin("readline").createInterface({ input: this.createReadStream(options) }); }
+  readLines(options) {
+    return builtin("readline").createInterface({ input: this.createReadStream(options) });
+  }
   /** @returns {Promise<void>} */
-  [Symbol.asyncDispose]() { return this.close(); }
+  [Symbol.asyncDispose]() {
+    return this.close();
+  }
 
   /** @returns {Promise<void>} */
   async close() {
@@ -54,9 +76,14 @@ class FileHandle {
     if (fd >= 0) await all.close(fd);
   }
 }
-for (const name of ["readFile", "writeFile", "appendFile"]) FileHandle.prototype[name] = function (...values) { return all[name](this, ...values); };
+for (const name of ["readFile", "writeFile", "appendFile"])
+  FileHandle.prototype[name] = function (...values) {
+    return all[name](this, ...values);
+  };
 for (const name of ["stat", "chmod", "chown", "utimes", "truncate", "sync", "datasync"]) {
-  FileHandle.prototype[name] = function (...values) { return all[`f${name}`](this.fd, ...values); };
+  FileHandle.prototype[name] = function (...values) {
+    return all[`f${name}`](this.fd, ...values);
+  };
 }
 
 return {
@@ -65,12 +92,15 @@ return {
   /** @type {(path: any, flags?: string | number, mode?: number) => Promise<FileHandle>} */
   open: async (path, flags, mode) => new FileHandle(await all.open(path, flags, mode)),
   /** @param {string | string[]} patterns @param {object} [options] @returns {AsyncGenerator<string>} */
-  async *glob(patterns, options) { yield* await all.glob(patterns, options); },
+  async *glob(patterns, options) {
+    yield* await all.glob(patterns, options);
+  },
   /** @param {any} path @param {{ signal?: AbortSignal }} [options] @returns {AsyncGenerator<object>} */
   async *watch(path, options) {
     const watcher = builtin("fs").watch(path, options);
     try {
-      for await (const [eventType, filename] of builtin("events").on(watcher, "change", options)) yield { eventType, filename };
+      for await (const [eventType, filename] of builtin("events").on(watcher, "change", options))
+        yield { eventType, filename };
     } finally {
       watcher.close();
     }

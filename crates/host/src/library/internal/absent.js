@@ -4,7 +4,8 @@
 const { absentMembers } = builtin("internal/errors");
 
 const HTTP = "Agent Server createServer get request";
-const DNS = "Resolver lookup lookupService resolve resolve4 resolve6 reverse getServers setServers setDefaultResultOrder";
+const DNS =
+  "Resolver lookup lookupService resolve resolve4 resolve6 reverse getServers setServers setDefaultResultOrder";
 const NAMES = {
   cluster: "fork setupPrimary disconnect Worker",
   dgram: "Socket createSocket",
@@ -22,19 +23,25 @@ const NAMES = {
   repl: "REPLServer start",
   sea: "getAsset getRawAsset",
   sqlite: "DatabaseSync StatementSync backup",
-  "stream/web": "ReadableStream WritableStream TransformStream CompressionStream DecompressionStream TextDecoderStream TextEncoderStream",
+  "stream/web":
+    "ReadableStream WritableStream TransformStream CompressionStream DecompressionStream TextDecoderStream TextEncoderStream",
   test: "test describe it suite before after beforeEach afterEach mock run",
   "test/reporters": "dot junit lcov spec tap",
   tls: "Server TLSSocket checkServerIdentity connect createSecureContext createServer",
   trace_events: "createTracing getEnabledCategories",
   wasi: "WASI",
-  worker_threads: "Worker BroadcastChannel receiveMessageOnPort getEnvironmentData setEnvironmentData markAsUntransferable",
+  worker_threads:
+    "Worker BroadcastChannel receiveMessageOnPort getEnvironmentData setEnvironmentData markAsUntransferable",
 };
 
 /** @type {Record<string, () => object>} What is true of a program that uses none of it. */
 const FACTS = {
   cluster: () => ({ isPrimary: true, isMaster: true, isWorker: false }),
-  constants: () => ({ ...builtin("os").constants.errno, ...builtin("os").constants.signals, ...builtin("fs").constants }),
+  constants: () => ({
+    ...builtin("os").constants.errno,
+    ...builtin("os").constants.signals,
+    ...builtin("fs").constants,
+  }),
   dns: () => ({ promises: builtin("dns/promises") }),
   http2: () => ({ constants: {} }),
   inspector: () => ({ url: () => undefined }),
@@ -42,7 +49,15 @@ const FACTS = {
   sys: () => builtin("util"),
   worker_threads() {
     const { MessageChannel, MessagePort } = builtin("internal/channel");
-    return { isMainThread: true, threadId: 0, parentPort: null, workerData: null, SHARE_ENV: Symbol.for("nodejs.worker_threads.SHARE_ENV"), MessageChannel, MessagePort };
+    return {
+      isMainThread: true,
+      threadId: 0,
+      parentPort: null,
+      workerData: null,
+      SHARE_ENV: Symbol.for("nodejs.worker_threads.SHARE_ENV"),
+      MessageChannel,
+      MessagePort,
+    };
   },
 };
 

@@ -5,11 +5,19 @@ const MOST_CELLS = 4e6;
 
 /** @type {(value: unknown) => string} */
 const show = (value) =>
-  builtin("internal/inspect")(value, { compact: false, customInspect: false, depth: 1000, maxArrayLength: Infinity, sorted: true, getters: true });
+  builtin("internal/inspect")(value, {
+    compact: false,
+    customInspect: false,
+    depth: 1000,
+    maxArrayLength: Infinity,
+    sorted: true,
+    getters: true,
+  });
 
 /** @type {(actual: string[], expected: string[]) => string[]} The lines of both, each marked `+`, `-` or neither. */
 function difference(actual, expected) {
-  const same = (i, j) => actual[i] === expected[j] || `${actual[i]},` === expected[j] || actual[i] === `${expected[j]},`;
+  const same = (i, j) =>
+    actual[i] === expected[j] || `${actual[i]},` === expected[j] || actual[i] === `${expected[j]},`;
   const width = expected.length + 1;
   // The lengths of the longest common subsequences of the tails. Without them, lines still match where they line up.
   const common = new Uint32Array(actual.length * width < MOST_CELLS ? (actual.length + 1) * width : 0);
@@ -19,9 +27,11 @@ function difference(actual, expected) {
     }
   }
   const lines = [];
-  for (let i = 0, j = 0; i < actual.length || j < expected.length; ) {
-    if (i < actual.length && j < expected.length && same(i, j)) lines.push(`  ${actual[i++].endsWith(",") ? actual[i - 1] : expected[j]}`), j++;
-    else if (i < actual.length && (j === expected.length || !(common[(i + 1) * width + j] < common[i * width + j + 1]))) lines.push(`+ ${actual[i++]}`);
+  for (let i = 0, j = 0; i < actual.length || j < expected.length;) {
+    if (i < actual.length && j < expected.length && same(i, j))
+      (lines.push(`  ${actual[i++].endsWith(",") ? actual[i - 1] : expected[j]}`), j++);
+    else if (i < actual.length && (j === expected.length || !(common[(i + 1) * width + j] < common[i * width + j + 1])))
+      lines.push(`+ ${actual[i++]}`);
     else lines.push(`- ${expected[j++]}`);
   }
   return lines;
@@ -32,15 +42,22 @@ function describeUnequal(actual, expected, operator, title) {
   const [left, right] = [show(actual), show(expected)];
   const areObjects = [actual, expected].every((value) => Object(value) === value);
   const byReference = areObjects && operator === "strictEqual";
-  if (left === right) return `${title ?? (byReference ? "Values have same structure but are not reference-equal:" : "Values identical but not reference-equal:")}\n\n${left}\n`;
-  const strength = { strictEqual: "strictly equal", deepStrictEqual: "strictly deep-equal" }[operator] ?? "partially and strictly deep-equal";
-  title ??= byReference ? 'Expected "actual" to be reference-equal to "expected":' : `Expected values to be ${strength}:`;
+  if (left === right)
+    return `${title ?? (byReference ? "Values have same structure but are not reference-equal:" : "Values identical but not reference-equal:")}\n\n${left}\n`;
+  const strength =
+    { strictEqual: "strictly equal", deepStrictEqual: "strictly deep-equal" }[operator] ??
+    "partially and strictly deep-equal";
+  title ??= byReference
+    ? 'Expected "actual" to be reference-equal to "expected":'
+    : `Expected values to be ${strength}:`;
   if (areObjects || left.includes("\n") || right.includes("\n")) {
     return `${title}\n+ actual - expected\n\n${difference(left.split("\n"), right.split("\n")).join("\n")}\n`;
   }
   const strings = [actual, expected].filter((value) => typeof value === "string").length;
-  if (left.length + right.length - 2 * strings <= 12 && !(actual === 0 && expected === 0)) return `${title}\n\n${left} !== ${right}\n`;
-  const first = strings === 2 && left.length + right.length <= 80 ? [...left].findIndex((char, at) => char !== right[at]) : -1;
+  if (left.length + right.length - 2 * strings <= 12 && !(actual === 0 && expected === 0))
+    return `${title}\n\n${left} !== ${right}\n`;
+  const first =
+    strings === 2 && left.length + right.length <= 80 ? [...left].findIndex((char, at) => char !== right[at]) : -1;
   return `${title}\n+ actual - expected\n\n+ ${left}\n- ${right}${first >= 3 ? `\n${" ".repeat(first + 2)}^` : ""}\n`;
 }
 
@@ -50,7 +67,8 @@ function describe(actual, expected, operator) {
   const separator = left.length > 5 ? "\n\n" : " ";
   switch (operator) {
     case "notStrictEqual":
-      return Object(actual) === actual ? `Expected "actual" not to be reference-equal to "expected":${separator}${left}${left.includes("\n") ? "\n" : ""}`
+      return Object(actual) === actual
+        ? `Expected "actual" not to be reference-equal to "expected":${separator}${left}${left.includes("\n") ? "\n" : ""}`
         : `Expected "actual" to be strictly unequal to:${separator}${left}`;
     case "notDeepStrictEqual":
       return `Expected "actual" not to be strictly deep-equal to:${separator}${left}${left.includes("\n") ? "\n" : ""}`;
@@ -68,9 +86,24 @@ return class AssertionError extends Error {
   constructor({ message, actual, expected, operator, stackStartFn }) {
     const hasDifference = /^(strict|deepStrict|partialDeepStrict)Equal$/.test(operator);
     const title = message === undefined || message === null ? undefined : `${message}`;
-    super(hasDifference ? describeUnequal(actual, expected, operator, title) : (title ?? describe(actual, expected, operator)));
-    Object.assign(this, { generatedMessage: !message, code: "ERR_ASSERTION", actual, expected, operator, diff: "simple" });
-    Object.defineProperty(this, "name", { value: "AssertionError [ERR_ASSERTION]", writable: true, configurable: true });
+    super(
+      hasDifference
+        ? describeUnequal(actual, expected, operator, title)
+        : (title ?? describe(actual, expected, operator)),
+    );
+    Object.assign(this, {
+      generatedMessage: !message,
+      code: "ERR_ASSERTION",
+      actual,
+      expected,
+      operator,
+      diff: "simple",
+    });
+    Object.defineProperty(this, "name", {
+      value: "AssertionError [ERR_ASSERTION]",
+      writable: true,
+      configurable: true,
+    });
     Error.captureStackTrace(this, stackStartFn ?? new.target);
     // The stack's first line has the code, and the name does not.
     void this.stack;

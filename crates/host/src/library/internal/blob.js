@@ -9,27 +9,43 @@ class Blob {
   /** @param {Iterable<unknown>} [parts] @param {{ type?: string }} [options] */
   constructor(parts = [], options) {
     const bytesOf = (part) =>
-      part instanceof Blob ? part.#bytes
-      : ArrayBuffer.isView(part) ? Buffer.from(part.buffer, part.byteOffset, part.byteLength)
-      : Buffer.from(part instanceof ArrayBuffer ? part : `${part}`);
+      part instanceof Blob
+        ? part.#bytes
+        : ArrayBuffer.isView(part)
+          ? Buffer.from(part.buffer, part.byteOffset, part.byteLength)
+          : Buffer.from(part instanceof ArrayBuffer ? part : `${part}`);
     this.#bytes = Buffer.concat(Array.from(parts, bytesOf));
     this.#type = `${options?.type ?? ""}`.toLowerCase();
   }
 
   /** @returns {number} */
-  get size() { return this.#bytes.length; }
+  get size() {
+    return this.#bytes.length;
+  }
   /** @returns {string} */
-  get type() { return this.#type; }
+  get type() {
+    return this.#type;
+  }
   /** @returns {string} */
-  get [Symbol.toStringTag]() { return this instanceof File ? "File" : "Blob"; }
+  get [Symbol.toStringTag]() {
+    return this instanceof File ? "File" : "Blob";
+  }
   /** @param {number} [start] @param {number} [end] @param {string} [type] @returns {Blob} */
-  slice(start, end, type) { return new Blob([this.#bytes.subarray(start, end)], { type }); }
+  slice(start, end, type) {
+    return new Blob([this.#bytes.subarray(start, end)], { type });
+  }
   /** @returns {Promise<Uint8Array>} */
-  async bytes() { return new Uint8Array(this.#bytes); }
+  async bytes() {
+    return new Uint8Array(this.#bytes);
+  }
   /** @returns {Promise<ArrayBuffer>} */
-  async arrayBuffer() { return new Uint8Array(this.#bytes).buffer; }
+  async arrayBuffer() {
+    return new Uint8Array(this.#bytes).buffer;
+  }
   /** @returns {Promise<string>} */
-  async text() { return this.#bytes.toString(); }
+  async text() {
+    return this.#bytes.toString();
+  }
 }
 
 class File extends Blob {

@@ -13,19 +13,25 @@ function connect(owner, fd, isChild) {
     pipe.end();
     nextTick(() => owner.emit("disconnect"));
   };
-  const listen = () => pipe.listenerCount("data") > 0 || pipe.on("data", (text) => {
-    const lines = text.split("\n");
-    [lines[0], partial] = [partial + lines[0], ""];
-    partial = lines.pop();
-    for (const line of lines) nextTick(() => owner.emit("message", JSON.parse(line)));
-  });
+  const listen = () =>
+    pipe.listenerCount("data") > 0 ||
+    pipe.on("data", (text) => {
+      const lines = text.split("\n");
+      [lines[0], partial] = [partial + lines[0], ""];
+      partial = lines.pop();
+      for (const line of lines) nextTick(() => owner.emit("message", JSON.parse(line)));
+    });
   pipe.on("end", close).on("error", close);
   // A child reads, and so stays alive, only while it has listeners.
   const isAwaited = (event) => event === "message" || event === "disconnect";
   if (!isChild) listen();
   else {
     owner.on("newListener", (event) => isAwaited(event) && (pipe.ref(), listen()));
-    owner.on("removeListener", (event) => isAwaited(event) && owner.listenerCount("message") + owner.listenerCount("disconnect") === 0 && pipe.unref());
+    owner.on(
+      "removeListener",
+      (event) =>
+        isAwaited(event) && owner.listenerCount("message") + owner.listenerCount("disconnect") === 0 && pipe.unref(),
+    );
   }
   Object.assign(owner, {
     connected: true,
@@ -70,9 +76,13 @@ function makePorts() {
     }
 
     /** @param {string} type @param {Function} listener @returns {this} */
-    on(type, listener) { return this.addEventListener(type, ({ data }) => listener(data)), this; }
+    on(type, listener) {
+      return (this.addEventListener(type, ({ data }) => listener(data)), this);
+    }
     /** @returns {void} */
-    close() { partners.delete(partners.get(this)), partners.delete(this); }
+    close() {
+      (partners.delete(partners.get(this)), partners.delete(this));
+    }
   }
   // A port delivers from the start, and only a message on its way keeps the program alive.
   for (const name of ["start", "ref", "unref"]) MessagePort.prototype[name] = () => {};
@@ -89,4 +99,7 @@ function makePorts() {
 }
 
 const made = lazily({}, { ports: makePorts });
-return lazily({ connect }, { MessagePort: () => made.ports.MessagePort, MessageChannel: () => made.ports.MessageChannel });
+return lazily(
+  { connect },
+  { MessagePort: () => made.ports.MessagePort, MessageChannel: () => made.ports.MessageChannel },
+);

@@ -6,12 +6,17 @@ const { DOMException, coded } = builtin("internal/errors");
 const ERRORS = { __proto__: null, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
 
 /** @type {(value: unknown) => DOMException} */
-const refusal = (value) => new DOMException(`${typeof value === "object" ? `#<${classOf(value)}>` : String(value)} could not be cloned.`, "DataCloneError");
+const refusal = (value) =>
+  new DOMException(
+    `${typeof value === "object" ? `#<${classOf(value)}>` : String(value)} could not be cloned.`,
+    "DataCloneError",
+  );
 
 /** @type {(value: any, clone: (value: any) => any) => [object, (() => void)?]} A copy, and how to give it its contents. */
 function shell(value, clone) {
   const filled = (copy, fill) => [copy, () => fill(copy)];
-  const define = (copy, key, enumerable) => Object.defineProperty(copy, key, { value: clone(value[key]), enumerable, writable: true, configurable: true });
+  const define = (copy, key, enumerable) =>
+    Object.defineProperty(copy, key, { value: clone(value[key]), enumerable, writable: true, configurable: true });
   const primitive = unbox(value);
   if (primitive !== undefined) return [Object(clone(primitive))];
   switch (classOf(value)) {
@@ -33,9 +38,17 @@ function shell(value, clone) {
       return [value[Symbol.toStringTag] === "SharedArrayBuffer" ? value : value.slice()];
     case "TypedArray":
     case "DataView":
-      return [new globalThis[value[Symbol.toStringTag]](clone(value.buffer), value.byteOffset, value.length ?? value.byteLength)];
+      return [
+        new globalThis[value[Symbol.toStringTag]](
+          clone(value.buffer),
+          value.byteOffset,
+          value.length ?? value.byteLength,
+        ),
+      ];
     case "Error":
-      return filled(new (ERRORS[value.name] ?? Error)(value.message), (copy) => ["stack", "cause"].forEach((key) => key in value && define(copy, key, false)));
+      return filled(new (ERRORS[value.name] ?? Error)(value.message), (copy) =>
+        ["stack", "cause"].forEach((key) => key in value && define(copy, key, false)),
+      );
     default:
       throw refusal(value);
   }

@@ -19,19 +19,29 @@ const { now } = natives("clock");
 function drawTable(rows) {
   const widths = rows[0].map((_, column) => rows.reduce((most, row) => Math.max(most, widthOf(row[column])), 0));
   const rule = ([left, middle, right]) => left + widths.map((width) => "─".repeat(width + 2)).join(middle) + right;
-  const [head, ...body] = rows.map((row) => `│ ${row.map((cell, column) => cell + " ".repeat(widths[column] - widthOf(cell))).join(" │ ")} │`);
+  const [head, ...body] = rows.map(
+    (row) => `│ ${row.map((cell, column) => cell + " ".repeat(widths[column] - widthOf(cell))).join(" │ ")} │`,
+  );
   return [rule("┌┬┐"), head, rule("├┼┤"), ...body, rule("└┴┘")].join("\n");
 }
 
 /** @type {(data: object, wanted: string[] | undefined, colors: boolean) => string[][]} */
 function tabulate(data, wanted, colors) {
-  const isBig = (value) => typeof value === "object" && value !== null && !Array.isArray(value) && Object.keys(value).length > 2;
-  const show = (value) => inspect(value, { colors, depth: isBig(value) ? -1 : 0, maxArrayLength: 3, breakLength: Infinity });
-  if (data instanceof Map) return [["(iteration index)", "Key", "Values"], ...[...data].map((entry, index) => [index, ...entry].map(show))];
-  if (data instanceof Set) return [["(iteration index)", "Values"], ...[...data].map((item, index) => [index, item].map(show))];
+  const isBig = (value) =>
+    typeof value === "object" && value !== null && !Array.isArray(value) && Object.keys(value).length > 2;
+  const show = (value) =>
+    inspect(value, { colors, depth: isBig(value) ? -1 : 0, maxArrayLength: 3, breakLength: Infinity });
+  if (data instanceof Map)
+    return [["(iteration index)", "Key", "Values"], ...[...data].map((entry, index) => [index, ...entry].map(show))];
+  if (data instanceof Set)
+    return [["(iteration index)", "Values"], ...[...data].map((item, index) => [index, item].map(show))];
   const entries = Object.entries(data);
   const isPrimitive = (value) => Object(value) !== value;
-  const columns = wanted ?? Object.keys(Object.fromEntries(entries.flatMap(([, row]) => (isPrimitive(row) ? [] : Object.keys(row).map((key) => [key])))));
+  const columns =
+    wanted ??
+    Object.keys(
+      Object.fromEntries(entries.flatMap(([, row]) => (isPrimitive(row) ? [] : Object.keys(row).map((key) => [key])))),
+    );
   const extra = !wanted && entries.some(([, row]) => isPrimitive(row)) ? ["Values"] : [];
   const cells = (row) => [
     ...columns.map((key) => (!isPrimitive(row) && Object.hasOwn(row, key) ? show(row[key]) : "")),
@@ -47,7 +57,12 @@ function methods(printer, console) {
   const timeLog = (label = "default", ...values) => {
     if (!startTimes.has(`${label}`)) return warn(`No such label '${label}'`);
     const elapsed = now() - startTimes.get(`${label}`);
-    console.log("%s: %s", label, elapsed < 1000 ? `${+elapsed.toFixed(3)}ms` : `${(elapsed / 1000).toFixed(3)}s`, ...values);
+    console.log(
+      "%s: %s",
+      label,
+      elapsed < 1000 ? `${+elapsed.toFixed(3)}ms` : `${(elapsed / 1000).toFixed(3)}s`,
+      ...values,
+    );
   };
   const group = (...values) => {
     if (values.length > 0) console.log(...values);
@@ -56,9 +71,13 @@ function methods(printer, console) {
   // These speak only to an attached inspector.
   const unheard = () => {};
   return {
-    dir: (value, options) => printer.print(1, [inspect(value, { customInspect: false, colors: printer.colors(1), ...options })]),
+    dir: (value, options) =>
+      printer.print(1, [inspect(value, { customInspect: false, colors: printer.colors(1), ...options })]),
     dirxml: (...values) => printer.print(1, values),
-    table: (data, columns) => console.log(typeof data === "object" && data !== null ? drawTable(tabulate(data, columns, printer.colors(1))) : data),
+    table: (data, columns) =>
+      console.log(
+        typeof data === "object" && data !== null ? drawTable(tabulate(data, columns, printer.colors(1))) : data,
+      ),
     trace(...values) {
       const trace = { name: "Trace", message: format(() => ({}), values) };
       Error.captureStackTrace(trace, console.trace);
@@ -70,12 +89,14 @@ function methods(printer, console) {
       else console.warn("Assertion failed", ...values);
     },
     clear: () => void (printer.stream(1).isTTY && printer.stream(1).write("\x1b[1;1H\x1b[0J")),
-    count: (label = "default") => console.log(`${label}: ${counts.set(`${label}`, (counts.get(`${label}`) ?? 0) + 1).get(`${label}`)}`),
+    count: (label = "default") =>
+      console.log(`${label}: ${counts.set(`${label}`, (counts.get(`${label}`) ?? 0) + 1).get(`${label}`)}`),
     countReset: (label = "default") => void (counts.delete(`${label}`) || warn(`Count for '${label}' does not exist`)),
     group,
     groupCollapsed: group,
     groupEnd: () => void printer.indent(-1),
-    time: (label = "default") => void (startTimes.has(`${label}`) ? warn(`Label '${label}' already exists`) : startTimes.set(`${label}`, now())),
+    time: (label = "default") =>
+      void (startTimes.has(`${label}`) ? warn(`Label '${label}' already exists`) : startTimes.set(`${label}`, now())),
     timeLog,
     timeEnd(label = "default") {
       timeLog(label);
@@ -90,8 +111,15 @@ function methods(printer, console) {
 class Console {
   /** @param {any} options The output stream, or `{ stdout, stderr, … }`. @param {NodeJS.WriteStream} [errors] */
   constructor(options, errors) {
-    const { stdout, stderr = stdout, colorMode = "auto", inspectOptions, groupIndentation = 2 } = options?.write ? { stdout: options, stderr: errors } : { ...options };
-    if (typeof stdout?.write !== "function") throw coded(TypeError, "ERR_CONSOLE_WRITABLE_STREAM", "Console expects a writable stream instance for stdout");
+    const {
+      stdout,
+      stderr = stdout,
+      colorMode = "auto",
+      inspectOptions,
+      groupIndentation = 2,
+    } = options?.write ? { stdout: options, stderr: errors } : { ...options };
+    if (typeof stdout?.write !== "function")
+      throw coded(TypeError, "ERR_CONSOLE_WRITABLE_STREAM", "Console expects a writable stream instance for stdout");
     let indentation = "";
     const printer = {
       stream: (fd) => (fd === 1 ? stdout : stderr),
@@ -103,7 +131,8 @@ class Console {
       },
     };
     const all = methods(printer, this);
-    for (const [name, fd] of Object.entries({ log: 1, info: 1, debug: 1, warn: 2, error: 2 })) all[name] = (...values) => printer.print(fd, values);
+    for (const [name, fd] of Object.entries({ log: 1, info: 1, debug: 1, warn: 2, error: 2 }))
+      all[name] = (...values) => printer.print(fd, values);
     // A subclass's own methods stay.
     for (const name in all) this[name] = this[name]?.bind(this) ?? all[name];
   }

@@ -20,7 +20,8 @@ class Comparison {
   /** @param {any} left @param {any} right @returns {boolean} */
   equal(left, right) {
     if (Object.is(left, right)) return true;
-    if (!isObject(left) || !isObject(right)) return this.mode === "loose" && !isObject(left) && !isObject(right) && left == right;
+    if (!isObject(left) || !isObject(right))
+      return this.mode === "loose" && !isObject(left) && !isObject(right) && left == right;
     if (this.mode === "strict" && Object.getPrototypeOf(left) !== Object.getPrototypeOf(right)) return false;
     if (toString.call(left) !== toString.call(right)) return false;
     const partners = this.assumed.get(left) ?? [];
@@ -39,9 +40,14 @@ class Comparison {
   /** @param {any} left @param {any} right @returns {boolean} */
   properties(left, right) {
     const skipsIndices = ArrayBuffer.isView(left) || (this.mode === "partial" && Array.isArray(left));
-    const counts = (object, key) => (typeof key === "symbol" ? this.mode !== "loose" : !skipsIndices || `${key >>> 0}` !== key) && propertyIsEnumerable.call(object, key);
+    const counts = (object, key) =>
+      (typeof key === "symbol" ? this.mode !== "loose" : !skipsIndices || `${key >>> 0}` !== key) &&
+      propertyIsEnumerable.call(object, key);
     const [own, wanted] = [left, right].map((object) => Reflect.ownKeys(object).filter((key) => counts(object, key)));
-    return this.sizes(own.length, wanted.length) && wanted.every((key) => counts(left, key) && this.equal(left[key], right[key]));
+    return (
+      this.sizes(own.length, wanted.length) &&
+      wanted.every((key) => counts(left, key) && this.equal(left[key], right[key]))
+    );
   }
 
   /** @param {any} left @param {any} right @returns {boolean} */
@@ -54,20 +60,29 @@ class Comparison {
         return false;
       };
       if (!this.sizes(left.length, right.length)) return false;
-      return this.mode === "partial" ? right.every(isFurtherOn) : kind !== "TypedArray" || right.every((item, index) => this.equal(left[index], item));
+      return this.mode === "partial"
+        ? right.every(isFurtherOn)
+        : kind !== "TypedArray" || right.every((item, index) => this.equal(left[index], item));
     }
-    if (left instanceof Error || kind === "Error") return ["name", "message", "cause", "errors"].every((key) => this.equal(left[key], right[key]));
+    if (left instanceof Error || kind === "Error")
+      return ["name", "message", "cause", "errors"].every((key) => this.equal(left[key], right[key]));
     if (kind !== classOf(right)) return kind === "Proxy" || classOf(right) === "Proxy";
     switch (kind) {
       case "Map":
       case "Set": {
-        const isShared = ([key, value], other) => other.has(key) && (kind === "Set" || this.equal(left.get(key), right.get(key)));
+        const isShared = ([key, value], other) =>
+          other.has(key) && (kind === "Set" || this.equal(left.get(key), right.get(key)));
         const unmatched = [...left.entries()].filter((entry) => !isShared(entry, right));
         const claim = ([key, value]) => {
-          const index = unmatched.findIndex((other) => this.equal(other[0], key) && (kind === "Set" || this.equal(other[1], value)));
+          const index = unmatched.findIndex(
+            (other) => this.equal(other[0], key) && (kind === "Set" || this.equal(other[1], value)),
+          );
           return index >= 0 && unmatched.splice(index, 1);
         };
-        return this.sizes(left.size, right.size) && [...right.entries()].every((entry) => isShared(entry, left) || claim(entry));
+        return (
+          this.sizes(left.size, right.size) &&
+          [...right.entries()].every((entry) => isShared(entry, left) || claim(entry))
+        );
       }
       case "Date":
         return Object.is(left.getTime(), right.getTime());

@@ -11,7 +11,8 @@ const show = (value) => builtin("internal/inspect")(value, { depth: 0 });
 function describe(value) {
   if (value === null || value === undefined) return `${value}`;
   if (typeof value === "function") return `function ${value.name}`;
-  if (typeof value === "object") return value.constructor?.name ? `an instance of ${value.constructor.name}` : show(value);
+  if (typeof value === "object")
+    return value.constructor?.name ? `an instance of ${value.constructor.name}` : show(value);
   return `type ${typeof value} (${show(typeof value === "string" && value.length > 28 ? `${value.slice(0, 25)}...` : value)})`;
 }
 
@@ -25,7 +26,11 @@ const badValue = (name, value, reason = "is invalid") =>
 
 /** @type {(name: string, range: string, value: unknown) => RangeError} */
 const outOfRange = (name, range, value) =>
-  coded(RangeError, "ERR_OUT_OF_RANGE", `The value of "${name}" is out of range. It must be ${range}. Received ${show(value)}`);
+  coded(
+    RangeError,
+    "ERR_OUT_OF_RANGE",
+    `The value of "${name}" is out of range. It must be ${range}. Received ${show(value)}`,
+  );
 
 /** @type {<T>(value: T, type: string, name: string) => T} */
 function typed(value, type, name) {
@@ -63,9 +68,22 @@ function whenAborted(signal, listener) {
 /** @type {(name: string) => Error} */
 const unsupported = (name) => coded(Error, "ERR_NOT_SUPPORTED", `${name} is not supported by propfan`);
 
-const LEGACY_CODES = { __proto__: null, IndexSizeError: 1, InvalidCharacterError: 5, NotFoundError: 8, NotSupportedError: 9,
-  InvalidStateError: 11, SyntaxError: 12, TypeMismatchError: 17, SecurityError: 18, NetworkError: 19, AbortError: 20,
-  QuotaExceededError: 22, TimeoutError: 23, DataCloneError: 25 };
+const LEGACY_CODES = {
+  __proto__: null,
+  IndexSizeError: 1,
+  InvalidCharacterError: 5,
+  NotFoundError: 8,
+  NotSupportedError: 9,
+  InvalidStateError: 11,
+  SyntaxError: 12,
+  TypeMismatchError: 17,
+  SecurityError: 18,
+  NetworkError: 19,
+  AbortError: 20,
+  QuotaExceededError: 22,
+  TimeoutError: 23,
+  DataCloneError: 25,
+};
 
 class DOMException extends Error {
   #name;
@@ -80,11 +98,17 @@ class DOMException extends Error {
   }
 
   /** @returns {string} */
-  get name() { return #name in this ? this.#name : "Error"; }
+  get name() {
+    return #name in this ? this.#name : "Error";
+  }
   /** @returns {string} */
-  get message() { return #message in this ? this.#message : ""; }
+  get message() {
+    return #message in this ? this.#message : "";
+  }
   /** @returns {number} */
-  get code() { return LEGACY_CODES[this.name] ?? 0; }
+  get code() {
+    return LEGACY_CODES[this.name] ?? 0;
+  }
 }
 
 /**
@@ -98,16 +122,25 @@ function lazily(object, makers) {
       if (this === object) value = given;
       else Object.defineProperty(this, key, { value: given, writable: true, enumerable: true, configurable: true });
     };
-    Object.defineProperty(object, key, { get: () => (value ??= makers[key]()), set, enumerable: true, configurable: true });
+    Object.defineProperty(object, key, {
+      get: () => (value ??= makers[key]()),
+      set,
+      enumerable: true,
+      configurable: true,
+    });
   }
   return object;
 }
 
 /** @type {(name: string) => Function} What stands in for a function or class that is missing. */
-const absent = (name) => function () { throw unsupported(name); };
+const absent = (name) =>
+  function () {
+    throw unsupported(name);
+  };
 
 /** @type {(module: string, names: string) => Record<string, Function>} */
-const absentMembers = (module, names) => Object.fromEntries(names.split(/\s+/).map((name) => [name, absent(`${module}.${name}`)]));
+const absentMembers = (module, names) =>
+  Object.fromEntries(names.split(/\s+/).map((name) => [name, absent(`${module}.${name}`)]));
 
 /** @type {<T extends Function>(Class: T) => T} A class that may also be called without `new`, as older code does. */
 function callable(Class) {
@@ -115,4 +148,18 @@ function callable(Class) {
   return (Class.prototype.constructor = proxy);
 }
 
-return { coded, badType, badValue, outOfRange, typed, integer, AbortError, whenAborted, unsupported, absentMembers, DOMException, lazily, callable };
+return {
+  coded,
+  badType,
+  badValue,
+  outOfRange,
+  typed,
+  integer,
+  AbortError,
+  whenAborted,
+  unsupported,
+  absentMembers,
+  DOMException,
+  lazily,
+  callable,
+};

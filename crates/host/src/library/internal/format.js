@@ -3,16 +3,21 @@
 
 /** @type {(value: unknown, options: object) => string} */
 function show(value, options) {
-  const isSimple = typeof value === "boolean" || (typeof value === "number" && value !== 0 && !options.numericSeparator);
+  const isSimple =
+    typeof value === "boolean" || (typeof value === "number" && value !== 0 && !options.numericSeparator);
   return isSimple && !options.colors ? `${value}` : builtin("internal/inspect")(value, options);
 }
 
 /** @type {(convert: (value: any) => number) => (value: unknown, options: object) => string} */
 const numeric = (convert) => (value, options) =>
-  show(typeof value === "bigint" ? value : typeof value === "symbol" ? NaN : convert(value), { ...options, colors: false });
+  show(typeof value === "bigint" ? value : typeof value === "symbol" ? NaN : convert(value), {
+    ...options,
+    colors: false,
+  });
 
 /** @type {(method: unknown) => boolean} */
-const isCustom = (method) => typeof method === "function" && !Function.prototype.toString.call(method).includes("[native code]");
+const isCustom = (method) =>
+  typeof method === "function" && !Function.prototype.toString.call(method).includes("[native code]");
 
 /** @type {(value: unknown) => string} */
 function json(value) {
@@ -28,7 +33,8 @@ function json(value) {
 const DIRECTIVES = {
   s(value, options) {
     if (typeof value === "string" || typeof value === "function") return String(value);
-    const hasOwnText = typeof value === "object" && (isCustom(value?.toString) || isCustom(value?.[Symbol.toPrimitive]));
+    const hasOwnText =
+      typeof value === "object" && (isCustom(value?.toString) || isCustom(value?.[Symbol.toPrimitive]));
     return hasOwnText ? String(value) : show(value, { ...options, depth: 0, colors: false, compact: 3 });
   },
   d: numeric(Number),

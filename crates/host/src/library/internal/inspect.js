@@ -7,8 +7,20 @@ const ESCAPES = { "\b": "\\b", "\t": "\\t", "\n": "\\n", "\f": "\\f", "\r": "\\r
 const WRAPPERS = { number: "Number", string: "String", boolean: "Boolean", symbol: "Symbol", bigint: "BigInt" };
 const { getOwnPropertyDescriptor, getPrototypeOf } = Object;
 const { propertyIsEnumerable, isPrototypeOf } = Object.prototype;
-const defaultOptions = { showHidden: false, depth: 2, colors: false, customInspect: true, showProxy: false, maxArrayLength: 100,
-  maxStringLength: 10000, breakLength: 80, compact: 3, sorted: false, getters: false, numericSeparator: false };
+const defaultOptions = {
+  showHidden: false,
+  depth: 2,
+  colors: false,
+  customInspect: true,
+  showProxy: false,
+  maxArrayLength: 100,
+  maxStringLength: 10000,
+  breakLength: 80,
+  compact: 3,
+  sorted: false,
+  getters: false,
+  numericSeparator: false,
+};
 
 /** @type {(count: number, noun: string) => string} */
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -23,7 +35,8 @@ function escape(char) {
 
 /** @type {(string: string) => string} */
 function quote(string) {
-  const mark = ["'", '"', "`"].find((mark) => !string.includes(mark) && !(mark === "`" && string.includes("${"))) ?? "'";
+  const mark =
+    ["'", '"', "`"].find((mark) => !string.includes(mark) && !(mark === "`" && string.includes("${"))) ?? "'";
   return mark + string.replace(/[\0-\x1f\x7f-\x9f\\\ud800-\udfff]/gu, escape).replaceAll(mark, `\\${mark}`) + mark;
 }
 
@@ -31,7 +44,11 @@ function quote(string) {
 function constructorName(object) {
   for (let holder = object; holder !== null; holder = getPrototypeOf(holder)) {
     const constructor = getOwnPropertyDescriptor(holder, "constructor")?.value;
-    if (typeof constructor === "function" && constructor.name && isPrototypeOf.call(constructor.prototype ?? {}, object)) {
+    if (
+      typeof constructor === "function" &&
+      constructor.name &&
+      isPrototypeOf.call(constructor.prototype ?? {}, object)
+    ) {
       return String(constructor.name);
     }
   }
@@ -51,7 +68,8 @@ function showFunction(value, name) {
 
 /** @type {(error: Error, name: string | null) => string} */
 function showError(error, name) {
-  let stack = typeof error.stack === "string" && error.stack !== "" ? error.stack : Error.prototype.toString.call(error);
+  let stack =
+    typeof error.stack === "string" && error.stack !== "" ? error.stack : Error.prototype.toString.call(error);
   const shown = /^\w*Error\b/.exec(stack)?.[0];
   if (shown && /(Error|Exception)$/.test(name) && !stack.split("\n", 1)[0].includes(name)) {
     stack = stack.replace(shown, name.includes(shown) ? name : `${name} [${shown}]`);
@@ -73,7 +91,9 @@ class Inspector {
     this.depth = this.options.depth ?? Infinity;
     this.limit = Math.max(this.options.maxArrayLength ?? Infinity, 0);
     /** @type {(text: string, style: string) => string} */
-    this.stylize = this.options.colors ? (text, style) => builtin("internal/styles").paint(text, inspect.styles[style]) : (text) => text;
+    this.stylize = this.options.colors
+      ? (text, style) => builtin("internal/styles").paint(text, inspect.styles[style])
+      : (text) => text;
   }
 
   /** @param {string} text @returns {string} */
@@ -85,7 +105,10 @@ class Inspector {
   showString(whole) {
     const { breakLength, compact, maxStringLength } = this.options;
     const string = whole.slice(0, maxStringLength ?? Infinity);
-    const lines = compact !== true && string.length > Math.max(16, breakLength - this.indentation - 4) ? string.split(/(?<=\n)/) : [string];
+    const lines =
+      compact !== true && string.length > Math.max(16, breakLength - this.indentation - 4)
+        ? string.split(/(?<=\n)/)
+        : [string];
     const rest = string.length < whole.length ? `... ${plural(whole.length - string.length, "more character")}` : "";
     return this.reindent(lines.map((line) => this.stylize(quote(line), "string")).join(" +\n  ")) + rest;
   }
@@ -94,7 +117,8 @@ class Inspector {
   showPrimitive(value) {
     if (typeof value === "string") return this.showString(value);
     let text = Object.is(value, -0) ? "-0" : String(value);
-    if (this.options.numericSeparator && /^-?[\d.]+$/.test(text)) text = text.replace(/(?<!\.\d*)\B(?=(\d{3})+\b)|(?<=\.(\d{3})+)\B/g, "_");
+    if (this.options.numericSeparator && /^-?[\d.]+$/.test(text))
+      text = text.replace(/(?<!\.\d*)\B(?=(\d{3})+\b)|(?<=\.(\d{3})+)\B/g, "_");
     return this.stylize(typeof value === "bigint" ? `${text}n` : text, value === null ? "null" : typeof value);
   }
 
@@ -114,7 +138,8 @@ class Inspector {
       const shown = custom.call(given, depth, { ...this.options, depth, stylize: this.stylize }, inspect);
       if (shown !== given) return typeof shown === "object" ? this.show(shown) : this.reindent(`${shown}`);
     }
-    if (!this.ancestors.includes(value)) return this.showObject(value);
+    if (!this.ancestors.includes(value))
+      return value === given ? this.showObject(value) : `Proxy(${this.showObject(value)})`;
     return this.stylize(`[Circular *${this.cycles.indexOf(value) + 1 || this.cycles.push(value)}]`, "special");
   }
 
@@ -140,7 +165,9 @@ class Inspector {
     if (!get || (getters !== true && getters !== (set ? "set" : "get"))) return this.stylize(`[${kind}]`, "special");
     try {
       const result = get.call(object);
-      return typeof result === "object" && result !== null ? `[${kind}] ${this.showNested(result)}` : `[${kind}: ${this.showNested(result)}]`;
+      return typeof result === "object" && result !== null
+        ? `[${kind}] ${this.showNested(result)}`
+        : `[${kind}: ${this.showNested(result)}]`;
     } catch (error) {
       return `[${kind}: <Inspection threw (${error?.message})>]`;
     }
@@ -149,7 +176,12 @@ class Inspector {
   /** @param {object} object @param {PropertyKey} key @param {boolean} isHidden @returns {string} */
   showProperty(object, key, isHidden) {
     const isWord = typeof key === "string" && /^[A-Za-z_]\w*$/.test(key);
-    const name = typeof key === "symbol" ? this.stylize(key.toString(), "symbol") : isWord ? key : this.stylize(quote(key), "string");
+    const name =
+      typeof key === "symbol"
+        ? this.stylize(key.toString(), "symbol")
+        : isWord
+          ? key
+          : this.stylize(quote(key), "string");
     return `${isHidden ? `[${name}]` : key === "__proto__" ? "['__proto__']" : name}: ${this.showValueOf(object, key)}`;
   }
 
@@ -188,73 +220,117 @@ class Inspector {
     const tag = propertyIsEnumerable.call(object, Symbol.toStringTag) ? undefined : object[Symbol.toStringTag];
     const label = (fallback, size = "") =>
       `${name === null ? `[${fallback}${size}: null prototype]` : name + size}${typeof tag === "string" && tag && tag !== (name ?? fallback) ? ` [${tag}]` : ""} `;
-    if (Array.isArray(object) || kind === "TypedArray" || kind === "Arguments") {
-      const start = kind === "Arguments" ? "[Arguments] " : name === "Array" && !tag ? "" : label("Array", `(${object.length})`);
-      return { label: start, isList: true, size: object.length, contents: () => this.showElements(object), isShown: isIndex };
+    if (Array.isArray(object) || kind === "TypedArray") {
+      const start = name === "Array" && !tag ? "" : label("Array", `(${object.length})`);
+      return {
+        label: start,
+        isList: true,
+        size: object.length,
+        contents: () => this.showElements(object),
+        isShown: isIndex,
+      };
     }
     if (typeof object === "function") return { base: showFunction(object, name), style: "special" };
-    const collection = (items, showItem) => ({ label: label(kind, `(${items.length})`), size: items.length, contents: () => this.showItems(items, showItem) });
+    const collection = (items, showItem) => ({
+      label: label(kind, `(${items.length})`),
+      size: items.length,
+      contents: () => this.showItems(items, showItem),
+    });
     const fields = (...keys) => keys.map((key) => `[${key}]: ${nested(object[key])}`);
     switch (kind) {
       case "Map":
-        return collection([...Map.prototype.entries.call(object)], ([key, value]) => `${nested(key)} => ${nested(value)}`);
+        return collection(
+          [...Map.prototype.entries.call(object)],
+          ([key, value]) => `${nested(key)} => ${nested(value)}`,
+        );
       case "Set":
         return collection([...Set.prototype.values.call(object)], nested);
       case "Map Iterator":
       case "Set Iterator": {
         const [items, areEntries] = preview(object);
-        return { label: `[${areEntries ? kind.replace("Iterator", "Entries") : kind}] `, contents: () => this.showItems(items, nested) };
+        return {
+          label: `[${areEntries ? kind.replace("Iterator", "Entries") : kind}] `,
+          contents: () => this.showItems(items, nested),
+        };
       }
       case "WeakMap":
       case "WeakSet":
         return { label: label(kind), contents: () => [this.stylize("<items unknown>", "special")] };
-      case "WeakRef":
-        return { label: label(kind), contents: () => [nested(object.deref())] };
+      case "Arguments":
+        return { label: "[Arguments] " };
       case "Promise": {
         const [state, value] = promiseState(object);
-        const parts = () => [state !== "fulfilled" && this.stylize(`<${state}>`, "special"), state !== "pending" && nested(value)];
+        const parts = () => [
+          state !== "fulfilled" && this.stylize(`<${state}>`, "special"),
+          state !== "pending" && nested(value),
+        ];
         return { label: label(kind), contents: () => [parts().filter(Boolean).join(" ")] };
       }
       case "ArrayBuffer": {
         const shown = Math.min(object.byteLength, this.limit);
         const more = object.byteLength > shown ? ` ... ${plural(object.byteLength - shown, "more byte")}` : "";
-        const bytes = () => `${this.stylize("[Uint8Contents]", "special")}: <${new Uint8Array(object, 0, shown).toHex().replace(/..(?!$)/g, "$& ")}${more}>`;
-        return { label: label(kind), contents: () => [object.detached ? "(detached)" : bytes(), ...fields("byteLength")] };
+        const bytes = () =>
+          `${this.stylize("[Uint8Contents]", "special")}: <${new Uint8Array(object, 0, shown).toHex().replace(/..(?!$)/g, "$& ")}${more}>`;
+        return {
+          label: label(kind),
+          contents: () => [object.detached ? "(detached)" : bytes(), ...fields("byteLength")],
+        };
       }
       case "DataView":
         return { label: label(kind), contents: () => fields("byteLength", "byteOffset", "buffer") };
       case "Module":
         return { label: label(kind) };
       case "Date": {
-        const text = Number.isNaN(Date.prototype.getTime.call(object)) ? "Invalid Date" : Date.prototype.toISOString.call(object);
+        const text = Number.isNaN(Date.prototype.getTime.call(object))
+          ? "Invalid Date"
+          : Date.prototype.toISOString.call(object);
         return { base: name === "Date" ? text : label(kind) + text, style: "date" };
       }
       case "RegExp":
-        return { base: (name === "RegExp" ? "" : label(kind)) + RegExp.prototype.toString.call(object), style: "regexp" };
+        return {
+          base: (name === "RegExp" ? "" : label(kind)) + RegExp.prototype.toString.call(object),
+          style: "regexp",
+        };
     }
     if (kind === "Error" || object instanceof Error) {
-      const extraKeys = ["cause", "errors"].filter((key) => getOwnPropertyDescriptor(object, key)?.enumerable === false);
+      const extraKeys = ["cause", "errors"].filter(
+        (key) => getOwnPropertyDescriptor(object, key)?.enumerable === false,
+      );
       const stack = showError(object, name);
       const isShown = (key) => ["name", "message", "stack"].includes(key) && stack.includes(object[key]);
       return { base: this.reindent(stack), extraKeys, isShown };
     }
     const primitive = unbox(object);
     if (primitive === undefined) return { label: label("Object") === "Object " ? "" : label("Object") };
-    return { base: `[${WRAPPERS[typeof primitive]}: ${inspect(primitive)}]`, style: typeof primitive, isShown: isIndex };
+    return {
+      base: `[${WRAPPERS[typeof primitive]}: ${inspect(primitive)}]`,
+      style: typeof primitive,
+      isShown: isIndex,
+    };
   }
 
   /** @param {object} object @returns {string} */
   showObject(object) {
     const name = constructorName(object);
     const { base, style, label, isList, size, contents, extraKeys = [], isShown } = this.describe(object, name);
-    const isEnumerable = (key) => (label?.startsWith("[Module") ? typeof key === "string" : propertyIsEnumerable.call(object, key));
+    const isEnumerable = (key) =>
+      label?.startsWith("[Module") ? typeof key === "string" : propertyIsEnumerable.call(object, key);
     const all = isList && size > 10000 && ArrayBuffer.isView(object) ? [] : Reflect.ownKeys(object);
-    const keys = [...new Set([...all.filter((key) => !isShown?.(key) && (this.options.showHidden || isEnumerable(key))), ...extraKeys])];
+    const keys = [
+      ...new Set([
+        ...all.filter((key) => !isShown?.(key) && (this.options.showHidden || isEnumerable(key))),
+        ...extraKeys,
+      ]),
+    ];
     const [open, close] = isList ? "[]" : "{}";
-    if (keys.length === 0 && (!contents || size === 0)) return base === undefined ? label + open + close : this.stylize(base, style);
+    if (keys.length === 0 && (!contents || size === 0))
+      return base === undefined ? label + open + close : this.stylize(base, style);
     const level = this.ancestors.length;
     if (level > this.depth) {
-      return this.stylize(name === null ? (label?.trimEnd() ?? base) : `[${(label || name).trimEnd().replace(/\(\d+\)/, "")}]`, "special");
+      return this.stylize(
+        name === null ? (label?.trimEnd() ?? base) : `[${(label || name).trimEnd().replace(/\(\d+\)/, "")}]`,
+        "special",
+      );
     }
 
     this.lastLevel = level;
@@ -273,7 +349,9 @@ class Inspector {
 
 /** @type {(value: unknown, options?: object | boolean, depth?: number | null, colors?: boolean) => string} */
 function inspect(value, options, depth = defaultOptions.depth, colors = defaultOptions.colors) {
-  return new Inspector(typeof options === "object" && options !== null ? options : { showHidden: !!options, depth, colors }).show(value);
+  return new Inspector(
+    typeof options === "object" && options !== null ? options : { showHidden: !!options, depth, colors },
+  ).show(value);
 }
 inspect.custom = CUSTOM;
 return Object.defineProperties(inspect, {

@@ -29,11 +29,16 @@ class Pipe extends Duplex {
   /** @param {string} name @param {unknown[]} values @param {Function} callback @returns {number} */
   #start(name, values, callback) {
     this.#busy++;
-    return startWaiting(name, (error, result) => {
-      this.#busy--;
-      if (this.destroyed) this.#release();
-      callback(error, result);
-    }, this.fd, ...values);
+    return startWaiting(
+      name,
+      (error, result) => {
+        this.#busy--;
+        if (this.destroyed) this.#release();
+        callback(error, result);
+      },
+      this.fd,
+      ...values,
+    );
   }
 
   /** A descriptor that a thread still uses cannot be closed yet. @returns {void} */
@@ -71,9 +76,13 @@ class Pipe extends Duplex {
   }
 
   /** @returns {this} */
-  ref() { return (this.#isReferenced = true), this.#hold(), this; }
+  ref() {
+    return ((this.#isReferenced = true), this.#hold(), this);
+  }
   /** @returns {this} */
-  unref() { return (this.#isReferenced = false), this.#hold(), this; }
+  unref() {
+    return ((this.#isReferenced = false), this.#hold(), this);
+  }
 }
 
 /** Writes at once, so that nothing is lost at exit. It cannot be closed. */
@@ -86,7 +95,13 @@ class Output extends Writable {
 
   /** @param {string | Uint8Array} chunk @param {any} [encoding] @param {Function} [callback] @returns {boolean} */
   write(chunk, encoding, callback) {
-    if (typeof chunk !== "string" || encoding !== undefined || callback !== undefined || this.writableCorked || this._write !== writeNow) {
+    if (
+      typeof chunk !== "string" ||
+      encoding !== undefined ||
+      callback !== undefined ||
+      this.writableCorked ||
+      this._write !== writeNow
+    ) {
       return super.write(chunk, encoding, callback);
     }
     write(this.fd, chunk);
@@ -95,14 +110,17 @@ class Output extends Writable {
 
   /** @param {string | Uint8Array} chunk @param {string} encoding @param {Function} callback */
   _write(chunk, encoding, callback) {
-    const bytes = typeof chunk === "string" && encoding !== "utf8" ? builtin("buffer").Buffer.from(chunk, encoding) : chunk;
+    const bytes =
+      typeof chunk === "string" && encoding !== "utf8" ? builtin("buffer").Buffer.from(chunk, encoding) : chunk;
     if (this.fd <= 2) write(this.fd, bytes);
     else builtin("fs").writeSync(this.fd, bytes);
     callback();
   }
 
   /** @returns {this} */
-  destroy() { return this; }
+  destroy() {
+    return this;
+  }
 }
 const writeNow = Output.prototype._write;
 Output.prototype._isStdio = true;

@@ -28,22 +28,37 @@ function syntaxError(text) {
 /** @type {(body: string) => string} */
 const asynchronous = (body) => `(async () => { ${body}\n})()`;
 /** @type {(text: string) => string} What looks like an object is taken as one, rather than as a block. */
-const unambiguous = (text) => (/^\s*\{[^]*\}\s*$/.test(text) && !syntaxError(asynchronous(`(${text}\n)`)) ? `(${text}\n)` : text);
+const unambiguous = (text) =>
+  /^\s*\{[^]*\}\s*$/.test(text) && !syntaxError(asynchronous(`(${text}\n)`)) ? `(${text}\n)` : text;
 
 /** @type {(text: string) => string} A script that runs the entry in an async function, whose declarations become globals. */
 function withAwait(text) {
-  const declared = [...new Set(text.match(WORD))].filter((name) => syntaxError(asynchronous(`${text}\n;let ${name}`)) && !syntaxError(asynchronous(`let ${name}`)));
-  const exposed = declared.map((name) => `Reflect.defineProperty(globalThis, "${name}", { get: () => ${name}, set: (${name}$) => ${name} = ${name}$, configurable: true });`);
+  const declared = [...new Set(text.match(WORD))].filter(
+    (name) => syntaxError(asynchronous(`${text}\n;let ${name}`)) && !syntaxError(asynchronous(`let ${name}`)),
+  );
+  const exposed = declared.map(
+    (name) =>
+      `Reflect.defineProperty(globalThis, "${name}", { get: () => ${name}, set: (${name}$) => ${name} = ${name}$, configurable: true });`,
+  );
   const body = text.replace(/[\s;]+$/, "");
   const starts = [0, ...body.matchAll(/[;}\n]/g).map(({ index }) => index + 1)];
   const returning = (start) => `${body.slice(0, start)};return [(${body.slice(start)}\n)]`;
   const isDeclaration = (start) => /^\s*(async\s+function|function|class)\b/.test(body.slice(start));
-  const start = starts.find((start) => !isDeclaration(start) && !syntaxError(asynchronous(returning(start))) && !syntaxError(asynchronous(body.slice(0, start))));
+  const start = starts.find(
+    (start) =>
+      !isDeclaration(start) &&
+      !syntaxError(asynchronous(returning(start))) &&
+      !syntaxError(asynchronous(body.slice(0, start))),
+  );
   return asynchronous(exposed.join("") + (start === undefined ? text : returning(start)));
 }
 
 /** @type {(name: string, value: unknown) => void} */
-const remember = (name, value) => void (globalThis[name] === remembered[name] && Reflect.defineProperty(globalThis, name, { value: (remembered[name] = value), writable: true, configurable: true }));
+const remember = (name, value) =>
+  void (
+    globalThis[name] === remembered[name] &&
+    Reflect.defineProperty(globalThis, name, { value: (remembered[name] = value), writable: true, configurable: true })
+  );
 const remembered = {};
 
 /** @type {(value: unknown) => void} */
@@ -55,7 +70,10 @@ function print(value) {
 /** @type {(error: unknown) => void} */
 function report(error) {
   remember("_error", error);
-  const text = inspect(error, options).replace(/\n +at .*(node:internal\/repl|REPL\d+:\d+:\d+$|\(<anonymous>\)|\(native\)).*/gm, "");
+  const text = inspect(error, options).replace(
+    /\n +at .*(node:internal\/repl|REPL\d+:\d+:\d+$|\(<anonymous>\)|\(native\)).*/gm,
+    "",
+  );
   write(1, `Uncaught ${text.replace(/^\[(\w*Error\b.*)\]$/s, "$1")}\n`);
 }
 
@@ -64,11 +82,15 @@ function evaluate(entry, finish) {
   const [text, name] = [unambiguous(entry), `REPL${++entries}`];
   for (const word of text.match(WORD) ?? []) words.add(word);
   try {
-    const isAwaiting = /\bawait\b/.test(text) && !syntaxError(asynchronous(text)) && !!syntaxError(`(class { static { ${text}\n} })`);
-    if (!isAwaiting) return print(compile(name, text)()), finish();
+    const isAwaiting =
+      /\bawait\b/.test(text) && !syntaxError(asynchronous(text)) && !!syntaxError(`(class { static { ${text}\n} })`);
+    if (!isAwaiting) return (print(compile(name, text)()), finish());
     const promise = (awaited = compile(name, withAwait(text))());
     const settle = (show) => (outcome) => awaited === promise && ((awaited = undefined), show(outcome), finish());
-    promise.then(settle((result) => print(result?.[0])), settle(report));
+    promise.then(
+      settle((result) => print(result?.[0])),
+      settle(report),
+    );
   } catch (error) {
     report(error);
     finish();
@@ -79,7 +101,12 @@ function evaluate(entry, finish) {
 function isUnfinished(text) {
   const error = syntaxError(unambiguous(text)) && syntaxError(`async () => { ${text}\n`);
   const isAtEnd = (found) => /end of input|unterminated (template|comment)/i.test(found?.message);
-  return !/^\s*\.[a-z]/.test(text) && (/\bawait\b/.test(text) ? isAtEnd(error) && !!syntaxError(asynchronous(text)) : isAtEnd(syntaxError(text)) && !!error);
+  return (
+    !/^\s*\.[a-z]/.test(text) &&
+    (/\bawait\b/.test(text)
+      ? isAtEnd(error) && !!syntaxError(asynchronous(text))
+      : isAtEnd(syntaxError(text)) && !!error)
+  );
 }
 
 /** @type {(name: string) => [unknown] | undefined} The value of a variable, if there is one. */

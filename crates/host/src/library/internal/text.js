@@ -4,9 +4,13 @@ const { encodeUtf8, decodeUtf8, encodingName, decoder } = natives("encoding");
 
 class TextEncoder {
   /** @returns {string} */
-  get encoding() { return "utf-8"; }
+  get encoding() {
+    return "utf-8";
+  }
   /** @param {string} [string] @returns {Uint8Array} */
-  encode(string = "") { return encodeUtf8(string); }
+  encode(string = "") {
+    return encodeUtf8(string);
+  }
 
   /** @param {string} string @param {Uint8Array} target @returns {{ read: number, written: number }} */
   encodeInto(string, target) {
@@ -25,7 +29,12 @@ class TextDecoder {
   /** @param {string} [label] @param {{ fatal?: boolean, ignoreBOM?: boolean }} [options] */
   constructor(label = "utf-8", options) {
     const encoding = encodingName(label);
-    if (!encoding) throw builtin("internal/errors").coded(RangeError, "ERR_ENCODING_NOT_SUPPORTED", `The "${label}" encoding is not supported`);
+    if (!encoding)
+      throw builtin("internal/errors").coded(
+        RangeError,
+        "ERR_ENCODING_NOT_SUPPORTED",
+        `The "${label}" encoding is not supported`,
+      );
     Object.assign(this, { encoding, fatal: !!options?.fatal, ignoreBOM: !!options?.ignoreBOM });
   }
 
@@ -35,7 +44,11 @@ class TextDecoder {
     const string = step(input, !options?.stream, this.fatal);
     this.#step = options?.stream && string !== undefined ? step : undefined;
     if (string !== undefined) return string;
-    throw builtin("internal/errors").coded(TypeError, "ERR_ENCODING_INVALID_ENCODED_DATA", `The encoded data was not valid for encoding ${this.encoding}`);
+    throw builtin("internal/errors").coded(
+      TypeError,
+      "ERR_ENCODING_INVALID_ENCODED_DATA",
+      `The encoded data was not valid for encoding ${this.encoding}`,
+    );
   }
 }
 return { TextEncoder, TextDecoder };

@@ -25,7 +25,8 @@ function normalize(path) {
 function resolve(...paths) {
   let [device, rests] = ["", []];
   for (const [named, rest] of paths.map(split)) {
-    if (named !== "" && named.toLowerCase() !== device.toLowerCase()) [device, rests] = [named, named.length > 2 ? ["/"] : []];
+    if (named !== "" && named.toLowerCase() !== device.toLowerCase())
+      [device, rests] = [named, named.length > 2 ? ["/"] : []];
     rests.push(rest);
   }
   return turned(device + posix.resolve(...rests));
@@ -35,15 +36,29 @@ function resolve(...paths) {
 function parse(path) {
   const [device, rest] = split(path);
   const parts = posix.parse(rest);
-  return { ...parts, root: path.slice(0, device.length + parts.root.length), dir: path.slice(0, device.length + parts.dir.length) };
+  return {
+    ...parts,
+    root: path.slice(0, device.length + parts.root.length),
+    dir: path.slice(0, device.length + parts.dir.length),
+  };
 }
 
 const win32 = {
   sep: "\\",
   delimiter: ";",
-  posix, isAbsolute, normalize, resolve, parse,
+  posix,
+  isAbsolute,
+  normalize,
+  resolve,
+  parse,
   /** @type {(...paths: string[]) => string} */
-  join: (...paths) => normalize(paths.filter((path) => typed(path, "string", "path")).join("\\").replace(/^([\\/])\\/, "$1")),
+  join: (...paths) =>
+    normalize(
+      paths
+        .filter((path) => typed(path, "string", "path"))
+        .join("\\")
+        .replace(/^([\\/])\\/, "$1"),
+    ),
   /** @type {(path: string) => string} */
   dirname: (path) => parse(path).dir || ".",
   /** @type {(path: string, suffix?: string) => string} */
@@ -59,8 +74,15 @@ const win32 = {
     return turned(up + end.slice(end.length - (lower.length - up.length)));
   },
   /** @param {import("path").FormatInputPathObject} parts @returns {string} */
-  format({ root = "", dir, ...file }) { return (dir && dir !== root ? `${dir}\\` : root) + posix.format(file); },
+  format({ root = "", dir, ...file }) {
+    return (dir && dir !== root ? `${dir}\\` : root) + posix.format(file);
+  },
   /** @type {(path: string) => string} */
-  toNamespacedPath: (path) => (isAbsolute(path) ? resolve(path).replace(/^(?=[a-z]:)/i, "\\\\?\\").replace(/^\\\\(?![?.])/, "\\\\?\\UNC\\") : path),
+  toNamespacedPath: (path) =>
+    isAbsolute(path)
+      ? resolve(path)
+          .replace(/^(?=[a-z]:)/i, "\\\\?\\")
+          .replace(/^\\\\(?![?.])/, "\\\\?\\UNC\\")
+      : path,
 };
 return (win32.win32 = win32);

@@ -22,14 +22,34 @@ const types = {
   isKeyObject: () => false,
   isCryptoKey: () => false,
 };
-for (const kind of ["Date", "Map", "Set", "WeakMap", "WeakSet", "Promise", "Proxy", "RegExp", "DataView", "TypedArray", "Map Iterator", "Set Iterator"]) {
+for (const kind of [
+  "Date",
+  "Map",
+  "Set",
+  "WeakMap",
+  "WeakSet",
+  "Promise",
+  "Proxy",
+  "RegExp",
+  "DataView",
+  "TypedArray",
+  "Map Iterator",
+  "Set Iterator",
+]) {
   types[`is${kind.replace(" ", "")}`] = (value) => classOf(value) === kind;
 }
-for (const [name, kind] of Object.entries({ NativeError: "Error", ArgumentsObject: "Arguments", ModuleNamespaceObject: "Module" })) {
+for (const [name, kind] of Object.entries({
+  NativeError: "Error",
+  ArgumentsObject: "Arguments",
+  ModuleNamespaceObject: "Module",
+})) {
   types[`is${name}`] = (value) => classOf(value) === kind;
 }
-for (const name of ["Number", "String", "Boolean", "Symbol", "BigInt"]) types[`is${name}Object`] = (value) => typeof unbox(value) === name.toLowerCase();
-for (const name of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64".split(" ")) {
+for (const name of ["Number", "String", "Boolean", "Symbol", "BigInt"])
+  types[`is${name}Object`] = (value) => typeof unbox(value) === name.toLowerCase();
+for (const name of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64".split(
+  " ",
+)) {
   types[`is${name}Array`] = (value) => ArrayBuffer.isView(value) && tagOf(value) === `${name}Array`;
 }
 return types;

@@ -2,15 +2,52 @@
 "use strict";
 const constants = natives("files").constants();
 
-const FIELDS = ["dev", "mode", "nlink", "uid", "gid", "rdev", "blksize", "ino", "size", "blocks", "atimeMs", "mtimeMs", "ctimeMs", "birthtimeMs"];
-const KINDS = { isFile: "S_IFREG", isDirectory: "S_IFDIR", isSymbolicLink: "S_IFLNK", isFIFO: "S_IFIFO", isSocket: "S_IFSOCK", isCharacterDevice: "S_IFCHR", isBlockDevice: "S_IFBLK" };
+const FIELDS = [
+  "dev",
+  "mode",
+  "nlink",
+  "uid",
+  "gid",
+  "rdev",
+  "blksize",
+  "ino",
+  "size",
+  "blocks",
+  "atimeMs",
+  "mtimeMs",
+  "ctimeMs",
+  "birthtimeMs",
+];
+const KINDS = {
+  isFile: "S_IFREG",
+  isDirectory: "S_IFDIR",
+  isSymbolicLink: "S_IFLNK",
+  isFIFO: "S_IFIFO",
+  isSocket: "S_IFSOCK",
+  isCharacterDevice: "S_IFCHR",
+  isBlockDevice: "S_IFBLK",
+};
 const MODE = Symbol("type");
 
 class Stats {
   /** @param {number[]} numbers */
   constructor(numbers = []) {
-    ({ 0: this.dev, 1: this.mode, 2: this.nlink, 3: this.uid, 4: this.gid, 5: this.rdev, 6: this.blksize, 7: this.ino, 8: this.size, 9: this.blocks,
-      10: this.atimeMs, 11: this.mtimeMs, 12: this.ctimeMs, 13: this.birthtimeMs } = numbers);
+    ({
+      0: this.dev,
+      1: this.mode,
+      2: this.nlink,
+      3: this.uid,
+      4: this.gid,
+      5: this.rdev,
+      6: this.blksize,
+      7: this.ino,
+      8: this.size,
+      9: this.blocks,
+      10: this.atimeMs,
+      11: this.mtimeMs,
+      12: this.ctimeMs,
+      13: this.birthtimeMs,
+    } = numbers);
   }
 }
 
@@ -25,15 +62,29 @@ class Dirent {
 
 for (const method in KINDS) {
   const kind = constants[KINDS[method]];
-  Stats.prototype[method] = function () { return (Number(this.mode) & constants.S_IFMT) === kind; };
-  Dirent.prototype[method] = function () { return this[MODE] === kind; };
+  Stats.prototype[method] = function () {
+    return (Number(this.mode) & constants.S_IFMT) === kind;
+  };
+  Dirent.prototype[method] = function () {
+    return this[MODE] === kind;
+  };
 }
 
 const TIMES = ["atime", "mtime", "ctime", "birthtime"];
 for (const time of TIMES) {
-  const keep = (stats, value) => Object.defineProperty(stats, time, { value, writable: true, enumerable: true, configurable: true })[time];
-  const get = function () { return keep(this, new Date(Math.round(Number(this[`${time}Ms`])))); };
-  Object.defineProperty(Stats.prototype, time, { get, set(value) { keep(this, value); }, enumerable: true, configurable: true });
+  const keep = (stats, value) =>
+    Object.defineProperty(stats, time, { value, writable: true, enumerable: true, configurable: true })[time];
+  const get = function () {
+    return keep(this, new Date(Math.round(Number(this[`${time}Ms`]))));
+  };
+  Object.defineProperty(Stats.prototype, time, {
+    get,
+    set(value) {
+      keep(this, value);
+    },
+    enumerable: true,
+    configurable: true,
+  });
 }
 
 /** @type {(numbers: number[] | undefined, options?: { bigint?: boolean }) => Stats | undefined} */
@@ -60,15 +111,25 @@ class Dir {
   }
 
   /** @param {() => unknown} work @param {Function} [callback] @returns {Promise<unknown> | undefined} */
-  #later(work, callback) { return callback ? builtin("util").callbackify(async () => work())(callback) : Promise.try(work); }
+  #later(work, callback) {
+    return callback ? builtin("util").callbackify(async () => work())(callback) : Promise.try(work);
+  }
   /** @returns {Dirent | null} */
-  readSync() { return this.#open.pop() ?? null; }
+  readSync() {
+    return this.#open.pop() ?? null;
+  }
   /** @returns {void} */
-  closeSync() { this.#entries = void this.#open; }
+  closeSync() {
+    this.#entries = void this.#open;
+  }
   /** @param {Function} [callback] @returns {Promise<Dirent | null> | undefined} */
-  read(callback) { return this.#later(() => this.readSync(), callback); }
+  read(callback) {
+    return this.#later(() => this.readSync(), callback);
+  }
   /** @param {Function} [callback] @returns {Promise<void> | undefined} */
-  close(callback) { return this.#later(() => this.closeSync(), callback); }
+  close(callback) {
+    return this.#later(() => this.closeSync(), callback);
+  }
 
   /** @returns {AsyncGenerator<Dirent>} */
   async *[Symbol.asyncIterator]() {

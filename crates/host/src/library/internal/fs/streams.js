@@ -9,11 +9,23 @@ const OWN = Symbol("file");
 /** @type {(stream: any, Parent: Function, path: any, options: Record<string, any>, flags: string) => void} */
 function setUp(stream, Parent, path, options, flags) {
   const handle = typeof options.fd === "object" ? options.fd : undefined;
-  Object.assign(stream, { fd: handle?.fd ?? options.fd ?? null, flags: options.flags ?? flags, mode: options.mode ?? 0o666, start: options.start, pos: options.start });
+  Object.assign(stream, {
+    fd: handle?.fd ?? options.fd ?? null,
+    flags: options.flags ?? flags,
+    mode: options.mode ?? 0o666,
+    start: options.start,
+    pos: options.start,
+  });
   if (stream.fd === null) stream.path = pathOf(path);
   stream[OWN] = { fs: options.fs ?? builtin("fs"), handle, isBusy: false, afterwards: undefined };
-  Parent.call(stream, { highWaterMark: options.highWaterMark, encoding: options.encoding, defaultEncoding: options.encoding ?? undefined,
-    signal: options.signal, emitClose: options.emitClose, autoDestroy: options.autoClose !== false });
+  Parent.call(stream, {
+    highWaterMark: options.highWaterMark,
+    encoding: options.encoding,
+    defaultEncoding: options.encoding ?? undefined,
+    signal: options.signal,
+    emitClose: options.emitClose,
+    autoDestroy: options.autoClose !== false,
+  });
 }
 
 /** @type {(stream: any, method: "read" | "write", buffer: Buffer, callback: Function) => void} */
@@ -42,7 +54,7 @@ const common = {
     if (this.fd !== null) return callback();
     this.emit = (event, ...values) => {
       if (event === "open" || event === "error") delete this.emit;
-      if (event === "error") return callback(values[0]), true;
+      if (event === "error") return (callback(values[0]), true);
       if (event === "open") callback();
       const wasHeard = Object.getPrototypeOf(this).emit.call(this, event, ...values);
       return event === "open" ? this.emit("ready") : wasHeard;
@@ -82,9 +94,17 @@ function WriteStream(path, options) {
   this.bytesWritten = 0;
 }
 
-for (const [Class, Parent] of [[ReadStream, Readable], [WriteStream, Writable]]) {
+for (const [Class, Parent] of [
+  [ReadStream, Readable],
+  [WriteStream, Writable],
+]) {
   Object.assign(Object.setPrototypeOf(Object.setPrototypeOf(Class, Parent).prototype, Parent.prototype), common);
-  Object.defineProperty(Class.prototype, "pending", { get() { return this.fd === null; }, configurable: true });
+  Object.defineProperty(Class.prototype, "pending", {
+    get() {
+      return this.fd === null;
+    },
+    configurable: true,
+  });
 }
 
 /** @param {number} size */
@@ -99,7 +119,12 @@ ReadStream.prototype._read = function (size) {
 
 /** @param {{ chunk: Buffer }[]} writes @param {Function} callback */
 WriteStream.prototype._writev = function (writes, callback) {
-  transfer(this, "write", Buffer.concat(writes.map(({ chunk }) => chunk)), (error, count) => ((this.bytesWritten += count ?? 0), callback(error)));
+  transfer(
+    this,
+    "write",
+    Buffer.concat(writes.map(({ chunk }) => chunk)),
+    (error, count) => ((this.bytesWritten += count ?? 0), callback(error)),
+  );
 };
 WriteStream.prototype.destroySoon = Writable.prototype.end;
 return { ReadStream, WriteStream };

@@ -18,11 +18,17 @@ class Watcher extends EventEmitter {
   }
 
   /** @returns {this} */
-  ref() { return this.#timer.ref(), this; }
+  ref() {
+    return (this.#timer.ref(), this);
+  }
   /** @returns {this} */
-  unref() { return this.#timer.unref(), this; }
+  unref() {
+    return (this.#timer.unref(), this);
+  }
   /** @returns {void} */
-  close() { this.#timer.close(), builtin("process").nextTick(() => this.emit("close")); }
+  close() {
+    (this.#timer.close(), builtin("process").nextTick(() => this.emit("close")));
+  }
 }
 
 /** @type {<T>(work: () => T) => T | undefined} A file may go at any moment. */
@@ -35,7 +41,8 @@ function attempt(work) {
 }
 
 /** @type {(path: string) => import("fs").Stats} */
-const statsAt = (path) => attempt(() => fs.statSync(path, { throwIfNoEntry: false })) ?? new fs.Stats(Array(14).fill(0));
+const statsAt = (path) =>
+  attempt(() => fs.statSync(path, { throwIfNoEntry: false })) ?? new fs.Stats(Array(14).fill(0));
 /** @type {(stats: import("fs").Stats) => string} */
 const versionOf = ({ ino, size, mtimeMs, ctimeMs }) => `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
 
@@ -44,17 +51,29 @@ function watch(given, options, listener = typeof options === "function" ? option
   const path = resolve(pathOf(given));
   const isFolder = fs.statSync(path).isDirectory();
   const survey = () => {
-    const names = isFolder ? (attempt(() => fs.readdirSync(path, { recursive: !!options?.recursive })) ?? []) : fs.existsSync(path) ? [basename(path)] : [];
-    return new Map(names.map((name) => [name, statsAt(isFolder ? join(path, name) : path)]).map(([name, stats]) => [name, stats.isDirectory() ? "" : versionOf(stats)]));
+    const names = isFolder
+      ? (attempt(() => fs.readdirSync(path, { recursive: !!options?.recursive })) ?? [])
+      : fs.existsSync(path)
+        ? [basename(path)]
+        : [];
+    return new Map(
+      names
+        .map((name) => [name, statsAt(isFolder ? join(path, name) : path)])
+        .map(([name, stats]) => [name, stats.isDirectory() ? "" : versionOf(stats)]),
+    );
   };
   let known = survey();
-  const watcher = new Watcher(() => {
-    const before = known;
-    known = survey();
-    for (const name of new Set([...before.keys(), ...known.keys()])) {
-      if (before.get(name) !== known.get(name)) watcher.emit("change", before.has(name) && known.has(name) ? "change" : "rename", name);
-    }
-  }, { persistent: options?.persistent });
+  const watcher = new Watcher(
+    () => {
+      const before = known;
+      known = survey();
+      for (const name of new Set([...before.keys(), ...known.keys()])) {
+        if (before.get(name) !== known.get(name))
+          watcher.emit("change", before.has(name) && known.has(name) ? "change" : "rename", name);
+      }
+    },
+    { persistent: options?.persistent },
+  );
   builtin("internal/errors").whenAborted(options?.signal, () => watcher.close());
   return listener ? watcher.on("change", listener) : watcher;
 }
@@ -78,6 +97,7 @@ function watchFile(given, options, listener = options) {
 function unwatchFile(given, listener) {
   const path = resolve(pathOf(given));
   const watcher = watchedFiles.get(path);
-  if (watcher && (!listener || watcher.off("change", listener).listenerCount("change") === 0)) watcher.close(), watchedFiles.delete(path);
+  if (watcher && (!listener || watcher.off("change", listener).listenerCount("change") === 0))
+    (watcher.close(), watchedFiles.delete(path));
 }
 return { watch, watchFile, unwatchFile };

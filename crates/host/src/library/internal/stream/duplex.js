@@ -13,8 +13,16 @@ function Duplex(options) {
   addReadableSide(this, options);
   addWritableSide(this, options);
   this.allowHalfOpen = options?.allowHalfOpen !== false;
-  if (options?.readable === false) Object.assign(this._readableState, { readable: false, ended: true, endEmitted: true });
-  if (options?.writable === false) Object.assign(this._writableState, { writable: false, ending: true, ended: true, finalCalled: true, finished: true });
+  if (options?.readable === false)
+    Object.assign(this._readableState, { readable: false, ended: true, endEmitted: true });
+  if (options?.writable === false)
+    Object.assign(this._writableState, {
+      writable: false,
+      ending: true,
+      ended: true,
+      finalCalled: true,
+      finished: true,
+    });
   start(this, options, ["read", "write", "writev", "final"]);
 }
 
@@ -23,7 +31,8 @@ function Transform(options) {
   if (!(this instanceof Transform)) return new Transform(options);
   Duplex.call(this, options);
   this._readableState.sync = false;
-  for (const name of ["transform", "flush"]) if (typeof options?.[name] === "function") this[`_${name}`] = options[name];
+  for (const name of ["transform", "flush"])
+    if (typeof options?.[name] === "function") this[`_${name}`] = options[name];
   // A `_final` of the program's own does not take the place of flushing.
   this.on("prefinish", () => this._final !== flush && flush.call(this, (error) => error && this.destroy(error)));
 }
@@ -34,7 +43,11 @@ function PassThrough(options) {
   Transform.call(this, options);
 }
 
-for (const [Class, Parent] of [[Duplex, Readable], [Transform, Duplex], [PassThrough, Transform]]) {
+for (const [Class, Parent] of [
+  [Duplex, Readable],
+  [Transform, Duplex],
+  [PassThrough, Transform],
+]) {
   Object.setPrototypeOf(Object.setPrototypeOf(Class, Parent).prototype, Parent.prototype);
 }
 addWritableMethods(Duplex.prototype);
@@ -54,7 +67,9 @@ function flush(callback) {
 Object.assign(Transform.prototype, {
   _final: flush,
   /** @returns {void} */
-  _transform() { throw notImplemented("_transform"); },
+  _transform() {
+    throw notImplemented("_transform");
+  },
 
   /** @param {any} chunk @param {string} encoding @param {Function} callback */
   _write(chunk, encoding, callback) {
@@ -62,7 +77,8 @@ Object.assign(Transform.prototype, {
     this._transform(chunk, encoding, (error, data) => {
       if (error) return callback(error);
       if (data !== undefined && data !== null) this.push(data);
-      if (state.length > before && state.length >= state.highWaterMark && !this._writableState.ending) this[HELD] = callback;
+      if (state.length > before && state.length >= state.highWaterMark && !this._writableState.ending)
+        this[HELD] = callback;
       else callback();
     });
   },

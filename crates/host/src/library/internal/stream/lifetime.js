@@ -32,9 +32,18 @@ function newState(options, side) {
   const objectMode = !!(options?.objectMode || options?.[`${side}ObjectMode`]);
   return {
     objectMode,
-    highWaterMark: options?.highWaterMark ?? options?.[`${side}HighWaterMark`] ?? (objectMode ? defaults.objects : defaults.bytes),
-    length: 0, constructed: true, destroyed: false, closed: false, closeEmitted: false, errored: null, errorEmitted: false,
-    autoDestroy: options?.autoDestroy !== false, emitClose: options?.emitClose !== false, defaultEncoding: options?.defaultEncoding ?? "utf8",
+    highWaterMark:
+      options?.highWaterMark ?? options?.[`${side}HighWaterMark`] ?? (objectMode ? defaults.objects : defaults.bytes),
+    length: 0,
+    constructed: true,
+    destroyed: false,
+    closed: false,
+    closeEmitted: false,
+    errored: null,
+    errorEmitted: false,
+    autoDestroy: options?.autoDestroy !== false,
+    emitClose: options?.emitClose !== false,
+    defaultEncoding: options?.defaultEncoding ?? "utf8",
   };
 }
 
@@ -61,7 +70,8 @@ function closeIfDone(stream) {
 
 /** @type {(stream: any, options: any, methods: string[]) => void} Takes the constructor's options, after the states are made. */
 function start(stream, options, methods) {
-  for (const name of [...methods, "destroy", "construct"]) if (typeof options?.[name] === "function") stream[`_${name}`] = options[name];
+  for (const name of [...methods, "destroy", "construct"])
+    if (typeof options?.[name] === "function") stream[`_${name}`] = options[name];
   Stream.call(stream, options);
   if (options?.signal) addAbortSignal(options.signal, stream);
   if (typeof stream._construct !== "function") return;
@@ -83,7 +93,7 @@ function start(stream, options, methods) {
 /** @this {any} @param {Error} [error] @param {Function} [callback] @returns {any} */
 function destroy(error, callback) {
   const sides = sidesOf(this);
-  if (sides.some((side) => side.destroyed)) return callback?.(), this;
+  if (sides.some((side) => side.destroyed)) return (callback?.(), this);
   for (const side of sides) Object.assign(side, { destroyed: true, errored: side.errored ?? error ?? null });
   if (this._writableState) nextTick(this._writableState.proceed);
   const close = (failure) => {
@@ -112,8 +122,17 @@ function destroy(error, callback) {
 function defineGetters(prototype, getters, stateName) {
   for (const [name, read] of Object.entries(getters)) {
     // Older subclasses assign these names as flags of their own.
-    const set = function (value) { if (this[stateName] && /^(readable|writable|destroyed)$/.test(name)) for (const side of name === "destroyed" ? sidesOf(this) : [this[stateName]]) side[name] = value; };
-    Object.defineProperty(prototype, name, { get() { return this[stateName] && read(this[stateName]); }, set, configurable: true });
+    const set = function (value) {
+      if (this[stateName] && /^(readable|writable|destroyed)$/.test(name))
+        for (const side of name === "destroyed" ? sidesOf(this) : [this[stateName]]) side[name] = value;
+    };
+    Object.defineProperty(prototype, name, {
+      get() {
+        return this[stateName] && read(this[stateName]);
+      },
+      set,
+      configurable: true,
+    });
   }
 }
 
@@ -123,9 +142,17 @@ function inherit(Class, stateName) {
   Object.assign(Object.setPrototypeOf(Class.prototype, Stream.prototype), {
     destroy,
     _destroy: (error, callback) => callback(error),
-    [Symbol.asyncDispose]() { return new Promise((resolve) => finished(this.destroy(this.readableEnded || this.writableFinished ? null : new AbortError()), () => resolve())); },
+    [Symbol.asyncDispose]() {
+      return new Promise((resolve) =>
+        finished(this.destroy(this.readableEnded || this.writableFinished ? null : new AbortError()), () => resolve()),
+      );
+    },
   });
-  defineGetters(Class.prototype, { destroyed: (state) => state.destroyed, closed: (state) => state.closed, errored: (state) => state.errored }, stateName);
+  defineGetters(
+    Class.prototype,
+    { destroyed: (state) => state.destroyed, closed: (state) => state.closed, errored: (state) => state.errored },
+    stateName,
+  );
 }
 
 /** @type {(stream: any, options: any, callback?: Function) => () => void} */
@@ -133,22 +160,34 @@ function finished(stream, options, callback) {
   if (typeof options === "function") [options, callback] = [{}, options];
   if (typeof stream?.on !== "function") throw badType("stream", "an instance of Stream", stream);
   const [reading, writing] = [stream._readableState, stream._writableState];
-  let awaitsEnd = (options?.readable ?? (reading ? reading.readable !== false : !!stream.readable)) && !reading?.endEmitted;
-  let awaitsFinish = (options?.writable ?? (writing ? writing.writable !== false : !!stream.writable)) && !writing?.finished;
+  let awaitsEnd =
+    (options?.readable ?? (reading ? reading.readable !== false : !!stream.readable)) && !reading?.endEmitted;
+  let awaitsFinish =
+    (options?.writable ?? (writing ? writing.writable !== false : !!stream.writable)) && !writing?.finished;
   let isDone = false;
   const done = (...error) => {
     if (isDone) return;
     isDone = true;
     callback.apply(stream, error);
   };
-  const willClose = () => sidesOf(stream).length > 0 && sidesOf(stream).every((side) => side.autoDestroy && side.emitClose && !side.closeEmitted && (side.endEmitted || side.finished));
+  const willClose = () =>
+    sidesOf(stream).length > 0 &&
+    sidesOf(stream).every(
+      (side) => side.autoDestroy && side.emitClose && !side.closeEmitted && (side.endEmitted || side.finished),
+    );
   const check = () => awaitsEnd || awaitsFinish || willClose() || done();
   const close = () => {
     const error = reading?.errored ?? writing?.errored;
-    if (error || awaitsEnd || awaitsFinish) done(error ?? coded(Error, "ERR_STREAM_PREMATURE_CLOSE", "Premature close"));
+    if (error || awaitsEnd || awaitsFinish)
+      done(error ?? coded(Error, "ERR_STREAM_PREMATURE_CLOSE", "Premature close"));
     else done();
   };
-  const listeners = Object.entries({ end: () => ((awaitsEnd = false), check()), finish: () => ((awaitsFinish = false), check()), close, ...(options?.error !== false && { error: done }) });
+  const listeners = Object.entries({
+    end: () => ((awaitsEnd = false), check()),
+    finish: () => ((awaitsFinish = false), check()),
+    close,
+    ...(options?.error !== false && { error: done }),
+  });
   for (const [event, listener] of listeners) stream.on(event, listener);
   if (sidesOf(stream).some((side) => side.closeEmitted || side.errorEmitted)) nextTick(close);
   else if (reading || writing) nextTick(check);
@@ -162,14 +201,18 @@ function finished(stream, options, callback) {
 
 /** @type {<T>(signal: AbortSignal, stream: T) => T} */
 function addAbortSignal(signal, stream) {
-  stream.once("close", whenAborted(signal, (error) => stream.destroy(error)));
+  stream.once(
+    "close",
+    whenAborted(signal, (error) => stream.destroy(error)),
+  );
   return stream;
 }
 
 /** @type {(chunk: any) => Buffer} */
 function toBuffer(chunk) {
   const { Buffer } = builtin("buffer");
-  if (!ArrayBuffer.isView(chunk)) throw badType("chunk", "of type string or an instance of Buffer, TypedArray, or DataView", chunk);
+  if (!ArrayBuffer.isView(chunk))
+    throw badType("chunk", "of type string or an instance of Buffer, TypedArray, or DataView", chunk);
   return chunk instanceof Buffer ? chunk : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
 }
 
@@ -182,13 +225,21 @@ class Queue {
   first = 0;
 
   /** @returns {number} */
-  get length() { return this.items.length - this.first; }
+  get length() {
+    return this.items.length - this.first;
+  }
   /** @param {unknown} item */
-  push(item) { this.items.push(item); }
+  push(item) {
+    this.items.push(item);
+  }
   /** @param {unknown} item */
-  unshift(item) { this.first > 0 ? (this.items[--this.first] = item) : this.items.unshift(item); }
+  unshift(item) {
+    this.first > 0 ? (this.items[--this.first] = item) : this.items.unshift(item);
+  }
   /** @returns {any} */
-  peek() { return this.items[this.first]; }
+  peek() {
+    return this.items[this.first];
+  }
   /** @returns {any[]} */
   takeAll() {
     const all = this.items.slice(this.first);
@@ -205,4 +256,18 @@ class Queue {
   }
 }
 
-return { Stream, Queue, defaults, newState, start, inherit, defineGetters, fail, closeIfDone, finished, addAbortSignal, toBuffer, notImplemented };
+return {
+  Stream,
+  Queue,
+  defaults,
+  newState,
+  start,
+  inherit,
+  defineGetters,
+  fail,
+  closeIfDone,
+  finished,
+  addAbortSignal,
+  toBuffer,
+  notImplemented,
+};

@@ -27,12 +27,13 @@ function connect(stages, options, callback) {
     const isLast = index === stages.length - 1;
     const made = typeof stage !== "function" ? stage : index === 0 ? stage(controller) : stage(previous, controller);
     unfinished++;
-    if (isLast && typeof stage === "function" && made?.then) return void made.then((value) => ((result = value), settle()), settle);
+    if (isLast && typeof stage === "function" && made?.then)
+      return void made.then((value) => ((result = value), settle()), settle);
     const [stream, isFed] = [isStream(made) ? made : Readable.from(made), index > 0 && typeof stage !== "function"];
     const end = !isLast || (options?.end !== false && !stream._isStdio);
     streams.push(stream);
     if (end) finished(stream, { readable: !isLast || !isFed, writable: isFed }, settle);
-    else stream.on("error", settle), unfinished--;
+    else (stream.on("error", settle), unfinished--);
     if (isFed) previous.pipe(stream, { end });
     else if (isLast) stream.resume();
     previous = stream;
@@ -51,14 +52,22 @@ function pipeline(...values) {
 const pipelinePromise = (...values) =>
   new Promise((resolve, reject) => {
     const last = values.at(-1);
-    const options = typeof last === "object" && !isStream(last) && !last?.[Symbol.asyncIterator] && !last?.[Symbol.iterator] ? values.pop() : undefined;
-    connect(values.length === 1 && Array.isArray(values[0]) ? values[0] : values, options, (error, value) => (error ? reject(error) : resolve(value)));
+    const options =
+      typeof last === "object" && !isStream(last) && !last?.[Symbol.asyncIterator] && !last?.[Symbol.iterator]
+        ? values.pop()
+        : undefined;
+    connect(values.length === 1 && Array.isArray(values[0]) ? values[0] : values, options, (error, value) =>
+      error ? reject(error) : resolve(value),
+    );
   });
 
 /** @type {(writable: any, readable: any) => Duplex} A stream that writes to the one and reads from the other. */
 function pair(writable, readable) {
   const duplex = new Duplex({
-    writable: !!writable, readable: !!readable, writableObjectMode: writable?.writableObjectMode, readableObjectMode: readable?.readableObjectMode,
+    writable: !!writable,
+    readable: !!readable,
+    writableObjectMode: writable?.writableObjectMode,
+    readableObjectMode: readable?.readableObjectMode,
     write: (chunk, encoding, callback) => writable.write(chunk, encoding, callback),
     final: (callback) => writable.end(callback),
     read: () => readable.resume(),
@@ -71,7 +80,10 @@ function pair(writable, readable) {
 
 /** @type {(source: any) => Duplex} */
 function duplexOf(source) {
-  if (isStream(source)) return source.readable && source.writable ? source : pair(source.writable ? source : undefined, source.readable ? source : undefined);
+  if (isStream(source))
+    return source.readable && source.writable
+      ? source
+      : pair(source.writable ? source : undefined, source.readable ? source : undefined);
   if (source?.readable || source?.writable) return pair(source.writable, source.readable);
   if (typeof source !== "function") return pair(undefined, Readable.from(source?.then ? [source] : source));
   const input = new PassThrough({ objectMode: true });
@@ -86,7 +98,10 @@ function duplexOf(source) {
 /** @type {(...stages: any[]) => Duplex} */
 function compose(...stages) {
   const streams = stages.map((stage) => (isStream(stage) ? stage : duplexOf(stage)));
-  const duplex = pair(streams[0].writable ? streams[0] : undefined, streams.at(-1).readable ? streams.at(-1) : undefined);
+  const duplex = pair(
+    streams[0].writable ? streams[0] : undefined,
+    streams.at(-1).readable ? streams.at(-1) : undefined,
+  );
   if (streams.length > 1) connect(streams, undefined, (error) => error && duplex.destroy(error));
   return duplex;
 }

@@ -1,16 +1,40 @@
 // Readable streams. A source pushes chunks into a buffer; they leave it through `read`, which a flowing stream calls itself.
 "use strict";
-const { Stream, Queue, newState, start, inherit, defineGetters, fail, closeIfDone, finished, toBuffer, notImplemented } = builtin("internal/stream/lifetime");
+const {
+  Stream,
+  Queue,
+  newState,
+  start,
+  inherit,
+  defineGetters,
+  fail,
+  closeIfDone,
+  finished,
+  toBuffer,
+  notImplemented,
+} = builtin("internal/stream/lifetime");
 const { coded, badType } = builtin("internal/errors");
 const { nextTick } = natives("loop");
 
 /** @type {(stream: Readable, options?: object) => void} */
 function addReadableSide(stream, options) {
   stream._readableState = Object.assign(newState(options, "readable"), {
-    buffer: new Queue(), pipes: [], links: new Map(), flowing: null, decoder: null, encoding: null,
+    buffer: new Queue(),
+    pipes: [],
+    links: new Map(),
+    flowing: null,
+    decoder: null,
+    encoding: null,
     // `reading`: the source owes a push. `sync`: a push now must not be delivered at once. `isStarved`: a reader waits.
-    ended: false, endEmitted: false, reading: false, sync: true, isStarved: false, didRead: false,
-    isAnnouncing: false, isFilling: false, isResuming: false,
+    ended: false,
+    endEmitted: false,
+    reading: false,
+    sync: true,
+    isStarved: false,
+    didRead: false,
+    isAnnouncing: false,
+    isFilling: false,
+    isResuming: false,
     proceed: () => stream._readableState.isStarved && fillSoon(stream),
   });
   if (options?.encoding) Readable.prototype.setEncoding.call(stream, options.encoding);
@@ -50,7 +74,8 @@ function fillSoon(stream) {
   state.isFilling = true;
   nextTick(() => {
     const hasRoom = () => state.length < state.highWaterMark || (state.flowing && state.length === 0);
-    for (let before = -1; before !== state.length && !state.ended && !state.reading && hasRoom(); stream.read(0)) before = state.length;
+    for (let before = -1; before !== state.length && !state.ended && !state.reading && hasRoom(); stream.read(0))
+      before = state.length;
     state.isFilling = false;
   });
 }
@@ -92,15 +117,24 @@ function add(stream, chunk, encoding, how) {
     return false;
   }
   try {
-    if (how === "push" ? state.ended : state.endEmitted) throw coded(Error, "ERR_STREAM_PUSH_AFTER_EOF", `stream.${how}() after EOF`);
-    if (!state.objectMode && chunk !== undefined && (typeof chunk !== "string" || (encoding ?? state.defaultEncoding) !== state.encoding)) {
-      chunk = typeof chunk === "string" ? builtin("buffer").Buffer.from(chunk, encoding || state.defaultEncoding) : toBuffer(chunk);
+    if (how === "push" ? state.ended : state.endEmitted)
+      throw coded(Error, "ERR_STREAM_PUSH_AFTER_EOF", `stream.${how}() after EOF`);
+    if (
+      !state.objectMode &&
+      chunk !== undefined &&
+      (typeof chunk !== "string" || (encoding ?? state.defaultEncoding) !== state.encoding)
+    ) {
+      chunk =
+        typeof chunk === "string"
+          ? builtin("buffer").Buffer.from(chunk, encoding || state.defaultEncoding)
+          : toBuffer(chunk);
     }
   } catch (error) {
-    return fail(stream, error), false;
+    return (fail(stream, error), false);
   }
   if (state.destroyed || state.errored) return false;
-  if (state.decoder && ArrayBuffer.isView(chunk)) chunk = how === "push" ? state.decoder.write(chunk) : chunk.toString(state.encoding);
+  if (state.decoder && ArrayBuffer.isView(chunk))
+    chunk = how === "push" ? state.decoder.write(chunk) : chunk.toString(state.encoding);
   if (state.objectMode || chunk?.length > 0) accept(stream, chunk, how);
   fillSoon(stream);
   return !state.ended && (state.length < state.highWaterMark || state.length === 0);
@@ -110,7 +144,7 @@ function add(stream, chunk, encoding, how) {
 function take(state, size) {
   const { buffer } = state;
   if (state.length === 0 || size <= 0 || (size > state.length && !state.ended && !state.objectMode)) return null;
-  if (state.objectMode) return state.length--, buffer.shift();
+  if (state.objectMode) return (state.length--, buffer.shift());
   const [count, parts] = [Math.min(size ?? (state.flowing ? buffer.peek().length : Infinity), state.length), []];
   for (let missing = count; missing > 0; missing -= parts.at(-1).length) {
     const chunk = buffer.shift();
@@ -130,17 +164,24 @@ function reconsider(stream) {
 
 Object.assign(Readable.prototype, {
   /** @returns {void} */
-  _read() { throw notImplemented("_read"); },
+  _read() {
+    throw notImplemented("_read");
+  },
   /** @param {any} chunk @param {string} [encoding] @returns {boolean} */
-  push(chunk, encoding) { return add(this, chunk, encoding, "push"); },
+  push(chunk, encoding) {
+    return add(this, chunk, encoding, "push");
+  },
   /** @param {any} chunk @param {string} [encoding] @returns {boolean} */
-  unshift(chunk, encoding) { return add(this, chunk, encoding, "unshift"); },
+  unshift(chunk, encoding) {
+    return add(this, chunk, encoding, "unshift");
+  },
 
   /** @param {number} [wanted] @returns {any} */
   read(wanted) {
     const [state, size] = [this._readableState, Number.isNaN(parseInt(wanted)) ? undefined : parseInt(wanted)];
     if (size > state.highWaterMark && !state.objectMode) state.highWaterMark = size;
-    const leaving = size === 0 ? 0 : state.objectMode ? 1 : (size ?? (state.flowing ? state.buffer.peek()?.length : state.length));
+    const leaving =
+      size === 0 ? 0 : state.objectMode ? 1 : (size ?? (state.flowing ? state.buffer.peek()?.length : state.length));
     const wantsMore = state.length === 0 || state.length - leaving < state.highWaterMark;
     state.isStarved ||= state.length === 0;
     if (wantsMore && !state.ended && !state.reading && !state.destroyed && !state.errored && state.constructed) {
@@ -167,14 +208,21 @@ Object.assign(Readable.prototype, {
     const state = this._readableState;
     state.decoder = new (builtin("string_decoder").StringDecoder)(encoding);
     state.encoding = state.decoder.encoding;
-    const text = state.objectMode ? "" : state.buffer.takeAll().map((chunk) => state.decoder.write(chunk)).join("");
+    const text = state.objectMode
+      ? ""
+      : state.buffer
+          .takeAll()
+          .map((chunk) => state.decoder.write(chunk))
+          .join("");
     if (text !== "") state.buffer.push(text);
     if (!state.objectMode) state.length = text.length;
     return this;
   },
 
   /** @returns {boolean} */
-  isPaused() { return this._readableState.flowing === false; },
+  isPaused() {
+    return this._readableState.flowing === false;
+  },
 
   /** @returns {Readable} */
   pause() {
@@ -233,12 +281,22 @@ Object.assign(Readable.prototype, {
     const unpipe = () => this.unpipe(target);
     const end = () => (options?.end !== false && !target._isStdio ? target.end() : unpipe());
     const data = (chunk) => target.write(chunk) === false && links.has(target) && ((link.isFull = true), this.pause());
-    const drain = () => link.isFull && ((link.isFull = false), links.values().some(({ isFull }) => isFull) || this.resume());
+    const drain = () =>
+      link.isFull && ((link.isFull = false), links.values().some(({ isFull }) => isFull) || this.resume());
     const error = (failure) => {
       unpipe();
       if (target.listenerCount("error") === 0) target.emit("error", failure);
     };
-    const link = { isFull: !!target.writableNeedDrain, listeners: [[target, "drain", drain], [target, "close", unpipe], [target, "finish", unpipe], [this, "end", end], [this, "data", data]] };
+    const link = {
+      isFull: !!target.writableNeedDrain,
+      listeners: [
+        [target, "drain", drain],
+        [target, "close", unpipe],
+        [target, "finish", unpipe],
+        [this, "end", end],
+        [this, "data", data],
+      ],
+    };
     for (const [emitter, event, listener] of link.listeners) emitter.on(event, listener);
     (target.prependListener ?? target.on).call(target, "error", error);
     link.listeners.push([target, "error", error], ...(links.get(target)?.listeners ?? []));
@@ -268,7 +326,10 @@ Object.assign(Readable.prototype, {
 
   /** @param {NodeJS.ReadableStream} old @returns {Readable} */
   wrap(old) {
-    old.on("data", (chunk) => this.push(chunk) || old.pause?.()).on("end", () => this.push(null)).on("error", (error) => fail(this, error));
+    old
+      .on("data", (chunk) => this.push(chunk) || old.pause?.())
+      .on("end", () => this.push(null))
+      .on("error", (error) => fail(this, error));
     this._read = () => old.resume?.();
     return this;
   },
@@ -277,7 +338,11 @@ Object.assign(Readable.prototype, {
   async *iterator(options) {
     let wake, ending;
     const notify = () => wake?.();
-    const stopWatching = finished(this.on("readable", notify), { writable: false }, (error) => ((ending = [error]), notify()));
+    const stopWatching = finished(
+      this.on("readable", notify),
+      { writable: false },
+      (error) => ((ending = [error]), notify()),
+    );
     try {
       for (;;) {
         const chunk = this.destroyed ? null : this.read();
@@ -288,31 +353,39 @@ Object.assign(Readable.prototype, {
       }
     } finally {
       if (options?.destroyOnReturn !== false && (!ending || ending[0])) this.destroy();
-      else this.removeListener("readable", notify), stopWatching();
+      else (this.removeListener("readable", notify), stopWatching());
     }
   },
 
   /** @returns {AsyncGenerator<any>} */
-  [Symbol.asyncIterator]() { return Readable.prototype.iterator.call(this); },
+  [Symbol.asyncIterator]() {
+    return Readable.prototype.iterator.call(this);
+  },
 });
 Object.assign(Readable.prototype, { addListener: Readable.prototype.on, off: Readable.prototype.removeListener });
 
 for (const name of "map filter flatMap drop take forEach toArray some every find reduce compose".split(" ")) {
-  const value = function (...values) { return builtin("internal/stream/operators")[name](this, ...values); };
+  const value = function (...values) {
+    return builtin("internal/stream/operators")[name](this, ...values);
+  };
   Object.defineProperty(Readable.prototype, name, { value, writable: true, configurable: true });
 }
 
-defineGetters(Readable.prototype, {
-  readable: (state) => state.readable !== false && !state.destroyed && !state.errorEmitted && !state.endEmitted,
-  readableAborted: (state) => state.readable !== false && (state.destroyed || !!state.errored) && !state.endEmitted,
-  readableDidRead: (state) => state.didRead,
-  readableEncoding: (state) => state.encoding,
-  readableEnded: (state) => state.endEmitted,
-  readableFlowing: (state) => state.flowing,
-  readableHighWaterMark: (state) => state.highWaterMark,
-  readableLength: (state) => state.length,
-  readableObjectMode: (state) => state.objectMode,
-}, "_readableState");
+defineGetters(
+  Readable.prototype,
+  {
+    readable: (state) => state.readable !== false && !state.destroyed && !state.errorEmitted && !state.endEmitted,
+    readableAborted: (state) => state.readable !== false && (state.destroyed || !!state.errored) && !state.endEmitted,
+    readableDidRead: (state) => state.didRead,
+    readableEncoding: (state) => state.encoding,
+    readableEnded: (state) => state.endEmitted,
+    readableFlowing: (state) => state.flowing,
+    readableHighWaterMark: (state) => state.highWaterMark,
+    readableLength: (state) => state.length,
+    readableObjectMode: (state) => state.objectMode,
+  },
+  "_readableState",
+);
 
 /** @type {(source: Iterable<any> | AsyncIterable<any>, options?: object) => Readable} */
 Readable.from = (source, options) => {
@@ -322,13 +395,20 @@ Readable.from = (source, options) => {
   const pull = async () => {
     const { value, done } = await iterator.next();
     const chunk = done ? null : await value;
-    if (chunk === null && !done) throw coded(TypeError, "ERR_STREAM_NULL_VALUES", "May not write null values to stream");
+    if (chunk === null && !done)
+      throw coded(TypeError, "ERR_STREAM_NULL_VALUES", "May not write null values to stream");
     stream.push(chunk);
   };
   const stream = new Readable({
-    objectMode: true, highWaterMark: 1, ...options,
+    objectMode: true,
+    highWaterMark: 1,
+    ...options,
     read: () => void pull().catch((error) => stream.destroy(error)),
-    destroy: (error, callback) => void Promise.try(() => iterator.return?.()).then(() => nextTick(callback, error), (thrown) => nextTick(callback, error ?? thrown)),
+    destroy: (error, callback) =>
+      void Promise.try(() => iterator.return?.()).then(
+        () => nextTick(callback, error),
+        (thrown) => nextTick(callback, error ?? thrown),
+      ),
   });
   return stream;
 };
