@@ -107,3 +107,16 @@ same([2 ** -1022, 2 ** -1074, 2 ** 1024, 2 ** 0.5, (-0) ** 2], [2.22507385850720
 for (const text of ['{"a\\"b":1}', '{"a\\\\":1}', '{"a":1}', '{"ab":1}']) is(JSON.stringify(JSON.parse(text)), text);
 JSON.parse('{"a\\"b":1}');
 throws(() => JSON.parse('{"a"b":1}'), SyntaxError);
+
+// Every way in which a reviver can reach its third argument.
+for (const reviver of [
+  (key, value, context) => context.source,
+  (key, value, { source } = {}) => source,
+  (...all) => all[2].source,
+  function (key, value) { return arguments[2].source; },
+  function (key, value) { return (() => arguments)()[2].source; },
+  function (key, value) { return eval("arguments")[2].source; },
+  function () { return ((key, value, context) => context.source).apply(this, arguments); },
+  ((key, value, context) => context.source).bind(),
+]) is(JSON.parse("1.0", reviver), "1.0");
+is(JSON.parse("1.0", function* (key, value) { yield arguments[2].source; }).next().value, "1.0");

@@ -4,8 +4,8 @@ use crate::common::incompatible_receiver;
 use propfan_bytecode::{DynamicFunction, Source, compile_dynamic_function};
 use propfan_macros::builtin;
 use propfan_vm::{
-    Accessor, Args, Attributes, Base, ClosureCell, Cx, FunctionCode, Init, Integrity, Intrinsic, JsResult, JsString,
-    Member, NativeFunctionCell, Object, ObjectSpec, Realm, StringBuilder, Value, WellKnown, key, string,
+    Args, Attributes, Base, ClosureCell, Cx, FunctionCode, Init, Integrity, Intrinsic, JsResult, JsString, Member,
+    NativeFunctionCell, Object, ObjectSpec, StringBuilder, Value, WellKnown, key, string,
 };
 
 static EVAL_FUNCTION: ObjectSpec = ObjectSpec::function(&EVAL, &[]);
@@ -47,11 +47,11 @@ static THROWER: ObjectSpec = ObjectSpec {
 
 /// <https://tc39.es/ecma262/#sec-addrestrictedfunctionproperties>
 const fn restricted(name: &'static str) -> Member {
-    fn accessor(cx: &mut Cx, realm: Realm) -> Value {
-        let thrower = realm.intrinsic(cx, Intrinsic::ThrowTypeError).into();
-        Accessor::new(cx, thrower, thrower).into()
-    }
-    Member::new(name, Attributes::CONFIGURABLE.with(Attributes::ACCESSOR), Init::With(accessor))
+    Member::new(
+        name,
+        Attributes::CONFIGURABLE.with(Attributes::ACCESSOR),
+        Init::With(|cx, realm| realm.thrower(cx).into()),
+    )
 }
 
 /// Old code reads `caller` and `arguments` of sloppy functions, so those are `undefined`, not errors.

@@ -39,18 +39,24 @@ const fn alphanumerics_and(more: &[&[u8]]) -> u128 {
 
 fn encode(cx: &mut Cx, text: Value, kept: u128) -> JsResult<JsString> {
     let string = text.to_js_string(cx)?;
-    let (chars, mut out, mut at) = (string.chars(cx), StringBuilder::recycled(cx), 0);
-    while let Some((code, length)) = code_point(chars, at) {
-        at += length;
-        if code < 128 && kept >> code & 1 == 1 {
-            out.push_unit(code as u16);
+    let (chars, words) = (string.chars(cx), [kept as u64, (kept >> 64) as u64]);
+    let is_kept = |unit: u16| words.get(usize::from(unit / 64)).is_some_and(|word| word >> (unit % 64) & 1 == 1);
+    let Some(mut at) = chars.units().position(|unit| !is_kept(unit)) else { return Ok(string) };
+    let mut out = StringBuilder::recycled(cx);
+    out.push(chars.slice(0..at));
+    while let Some(unit) = chars.get(at) {
+        if is_kept(unit) {
+            out.push_unit(unit);
+            at += 1;
             continue;
         }
+        let (code, length) = code_point(chars, at).unwrap_or_default();
+        at += length;
         for byte in char::from_u32(code).ok_or_else(|| malformed(cx))?.encode_utf8(&mut [0; 4]).bytes() {
             push_escape(&mut out, "%", &[byte]);
         }
     }
-    if out.len() == chars.len() { out.check(cx).map(|()| string) } else { out.finish(cx) }
+    out.finish(cx)
 }
 
 /// Copies `text`, but lets `read` take over at each `%`; it returns where to go on.

@@ -209,10 +209,15 @@ impl<U: Unit> Machine<'_, '_, U> {
                 Frame::Resume { pc, position } => return Ok(Some((pc as usize, position as usize))),
                 Frame::GiveBack { pc, position, floor } => {
                     let next = &self.program.next[pc as usize];
-                    let given = &self.input[floor as usize..position as usize];
+                    let low = floor.max(position.saturating_sub(WINDOW as u32));
+                    let given = &self.input[low as usize..position as usize];
                     if let Some(kept) = given.iter().rposition(|&unit| next.admits(Some(unit.into()))) {
-                        self.stack.push(Frame::GiveBack { pc, position: floor + kept as u32, floor });
-                        return Ok(Some((pc as usize, floor as usize + kept)));
+                        self.stack.push(Frame::GiveBack { pc, position: low + kept as u32, floor });
+                        return Ok(Some((pc as usize, low as usize + kept)));
+                    }
+                    if low > floor {
+                        self.stack.push(Frame::GiveBack { pc, position: low, floor });
+                        self.burn(WINDOW)?;
                     }
                 }
                 Frame::Restore { reg, value } => self.registers[reg.0 as usize] = value,

@@ -121,12 +121,15 @@ fn a_match_stops_for_an_interrupt_and_at_the_memory_limit() {
 }
 
 #[test]
-fn a_prefix_is_found_across_the_end_of_a_scanned_window() {
+fn a_match_is_found_across_the_end_of_a_scanned_window() {
     for mut scratch in scratches() {
         for skipped in (1 << 18) - 4..(1 << 18) + 8 {
             let text = "a".repeat(skipped) + "bcd" + &"a".repeat(20);
             let found = regex("bcd", "").exec(&mut scratch, Text::Latin1(text.as_bytes()), 0, false, &|| false);
             assert_eq!((found, scratch.last_match()[0]), (Ok(true), skipped as u32));
+            let text = "b".to_owned() + &"a".repeat(skipped);
+            let found = regex(".*b", "").exec(&mut scratch, Text::Latin1(text.as_bytes()), 0, true, &|| false);
+            assert_eq!((found, scratch.last_match()), (Ok(true), &[0, 1][..]));
         }
     }
 }

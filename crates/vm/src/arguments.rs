@@ -1,9 +1,7 @@
 //! Arguments objects that are not mapped to parameters.
 //! <https://tc39.es/ecma262/#sec-createunmappedargumentsobject>
 
-use crate::{
-    Accessor, Array, Attributes, Class, Cx, Frame, Internal, Intrinsic, Kind, Object, Shape, Trace, Tracer, Value, key,
-};
+use crate::{Array, Attributes, Class, Cx, Frame, Internal, Intrinsic, Kind, Object, Shape, Trace, Tracer, Value, key};
 
 /// Marks an object for `Object.prototype.toString`.
 struct Arguments;
@@ -29,12 +27,7 @@ pub(crate) fn new(cx: &mut Cx, frame: Frame) -> Object {
             [(key!("length"), Attributes::HIDDEN), (key!("callee"), callee), (key!(@Iterator), Attributes::HIDDEN)];
         keys.into_iter().fold(root, |shape, (key, attributes)| shape.with_key(cx, key, attributes))
     });
-    let callee: Value = if hides_callee {
-        let thrower = cx.intrinsic(Intrinsic::ThrowTypeError).into();
-        Accessor::new(cx, thrower, thrower).into()
-    } else {
-        frame.callee().into()
-    };
+    let callee: Value = if hides_callee { cx.realm().thrower(cx).into() } else { frame.callee().into() };
     let values = [frame.all().len().into(), callee, cx.intrinsic(Intrinsic::ArrayValues).into()];
     let object = Internal::with_shape(cx, shape.root(), Arguments).object();
     object.adopt_shape(cx, shape, &values);

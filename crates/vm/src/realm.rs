@@ -2,7 +2,8 @@
 
 use crate::shape::LAZY_FUNCTION;
 use crate::{
-    Attributes, Cx, Field, Gc, Intrinsic, JsResult, Kind, Object, PropertyKey, Record, Shape, Trace, Watch, key,
+    Accessor, Attributes, Cx, Field, Gc, Intrinsic, JsResult, Kind, Object, PropertyKey, Record, Shape, Trace, Watch,
+    key,
 };
 use propfan_heap::Tracer;
 use std::cell::Cell;
@@ -84,6 +85,7 @@ pub struct RealmData {
     roots: [Field<Option<Shape>>; COUNT],
     protectors: [Field<Option<Watch>>; MAX_PROTECTORS],
     lexicals: Field<Option<Object>>,
+    thrower: Field<Option<Accessor>>,
     special_shapes: [Field<Option<Shape>>; SpecialShape::IteratorResult as usize + 1],
     is_first: Cell<bool>,
 }
@@ -97,6 +99,7 @@ impl Trace for RealmData {
         self.roots.trace(tracer);
         self.protectors.trace(tracer);
         self.lexicals.trace(tracer);
+        self.thrower.trace(tracer);
         self.special_shapes.trace(tracer);
     }
 }
@@ -117,6 +120,7 @@ impl Realm {
                 roots,
                 protectors,
                 lexicals: Field::default(),
+                thrower: Field::default(),
                 special_shapes,
                 is_first: is_first.into(),
             },
@@ -152,6 +156,17 @@ impl Realm {
             lexicals.own_shape(cx);
             self.lexicals.set(cx, Some(lexicals));
             lexicals
+        })
+    }
+
+    /// The accessor whose getter and setter are both `%ThrowTypeError%`.
+    #[inline]
+    pub fn thrower(self, cx: &mut Cx) -> Accessor {
+        self.thrower.get().unwrap_or_else(|| {
+            let function = self.intrinsic(cx, Intrinsic::ThrowTypeError).into();
+            let accessor = Accessor::new(cx, function, function);
+            self.thrower.set(cx, Some(accessor));
+            accessor
         })
     }
 

@@ -9,6 +9,7 @@ use propfan_vm::{Array, ArrayCell, Cx, JsResult, Object, Value, key};
 use std::ops::Range;
 
 /// A new array of the same species, with the elements and holes in `range`.
+#[inline]
 pub fn copy_range(cx: &mut Cx, array: ArrayLike, range: Range<u64>) -> JsResult<Object> {
     if let Some(simple) = array.simple(cx).filter(|simple| simple.has_default_species(cx)) {
         return Ok(simple.slice(cx, dense_range(range)).object());

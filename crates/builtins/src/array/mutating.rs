@@ -28,7 +28,11 @@ fn replace(cx: &mut Cx, array: ArrayLike, range: Range<u64>, items: &[Value]) ->
 #[builtin("push", length = 1, inline = ArrayPush)]
 pub fn push(cx: &mut Cx, this: Value, items: &[Value]) -> JsResult<u64> {
     if let Some(array) = writable(cx, this) {
-        array.append(cx, items)?;
+        if let &[item] = items {
+            array.push(cx, item)?
+        } else {
+            array.append(cx, items)?
+        }
         return Ok(array.len().into());
     }
     let array = ArrayLike::of(cx, this)?;

@@ -2,7 +2,8 @@
 
 use super::elements::{ArrayLike, tabulate};
 use propfan_macros::builtin;
-use propfan_vm::{Array, Chars, Cx, JsResult, Object, Storage, StringCell, Value, trusted};
+use propfan_vm::{Array, Chars, Cx, JsResult, Object, Storage, StringCell, Value, trusted, values_of};
+use smallvec::SmallVec;
 use std::hint::select_unpredictable;
 
 /// A shorter slice is sorted by insertion.
@@ -95,7 +96,7 @@ fn sorted(cx: &mut Cx, values: &[Value], comparator: Option<Object>) -> JsResult
     let storage = Storage::copy_of(cx, values, values.len());
     let fields = storage.fields();
     let at = |index: u32| fields[index as usize].get();
-    let mut order = Vec::with_capacity(fields.len());
+    let mut order = SmallVec::<[u32; MIN_MERGED]>::with_capacity(fields.len());
     order.extend((0..fields.len() as u32).filter(|&index| !at(index).is_hole() && !at(index).is_undefined()));
     if let Some(comparator) = comparator {
         merge_sort(
@@ -110,7 +111,9 @@ fn sorted(cx: &mut Cx, values: &[Value], comparator: Option<Object>) -> JsResult
         sort_by_text(cx, storage, &mut order)?;
     }
     let present = fields.iter().filter(|field| !field.get().is_hole()).count();
-    tabulate(cx, present as u64, |_, rank| Ok(order.get(rank as usize).map_or(Value::UNDEFINED, |&index| at(index))))
+    let result = Storage::filled(cx, present, Value::UNDEFINED).fields();
+    result.iter().zip(order).for_each(|(slot, index)| slot.set_unbarriered(at(index)));
+    Ok(Array::from_values(cx, values_of(result)))
 }
 
 fn to_comparator(cx: &mut Cx, value: Value) -> JsResult<Option<Object>> {

@@ -80,9 +80,10 @@ fn join_strings(cx: &mut Cx, array: Array, separator: JsString) -> JsResult<Opti
     fn write<U>(array: Array, separator: Chars<'_>, mut to: &mut [U], copy: impl Fn(Chars<'_>, &mut [U])) {
         for (index, field) in array.fields().iter().enumerate() {
             let text = field.get().as_string().and_then(JsString::ready_chars).unwrap_or(Chars::Latin1(&[]));
-            for chars in [if index == 0 { Chars::Latin1(&[]) } else { separator }, text] {
-                copy(chars, to.split_off_mut(..chars.len()).unwrap_or_default());
+            if index > 0 && !separator.is_empty() {
+                copy(separator, to.split_off_mut(..separator.len()).unwrap_or_default());
             }
+            copy(text, to.split_off_mut(..text.len()).unwrap_or_default());
         }
     }
     if array.is_empty() || !array.values().iter().all(|value| value.is_string()) {
@@ -103,10 +104,24 @@ fn join_strings(cx: &mut Cx, array: Array, separator: JsString) -> JsResult<Opti
     })?;
     let separator = separator.chars(cx);
     Ok(Some(match is_wide {
-        true => JsString::utf16_with(cx, length, |to| write(array, separator, to, |chars, to| chars.copy_to_utf16(to))),
-        false => {
-            JsString::latin1_with(cx, length, |to| write(array, separator, to, |chars, to| chars.copy_to_latin1(to)))
-        }
+        true => JsString::utf16_with(cx, length, |to| {
+            write(
+                array,
+                separator,
+                to,
+                #[inline(always)]
+                |chars, to| chars.copy_to_utf16(to),
+            )
+        }),
+        false => JsString::latin1_with(cx, length, |to| {
+            write(
+                array,
+                separator,
+                to,
+                #[inline(always)]
+                |chars, to| chars.copy_to_latin1(to),
+            )
+        }),
     }))
 }
 

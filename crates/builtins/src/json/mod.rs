@@ -9,7 +9,7 @@ use parse::{Leaves, parse_text};
 use propfan_macros::{Trace, builtin};
 use propfan_vm::{
     Attributes, Class, Cx, Field, Integrity, Internal, Intrinsic, JsResult, JsString, List, Member, Object, ObjectSpec,
-    PropertyKey, Value, key,
+    PropertyKey, Storage, Value, key,
 };
 use scan::Unit;
 
@@ -75,7 +75,10 @@ fn root_holder(cx: &mut Cx, value: Value) -> (Object, PropertyKey) {
 }
 
 /// The packed keys of an object's enumerable own properties, without symbols.
-fn enumerable_keys(cx: &mut Cx, object: Object) -> JsResult<List> {
+fn enumerable_keys(cx: &mut Cx, object: Object) -> JsResult<Storage> {
+    if let Some(names) = object.enumerable_names(cx) {
+        return Ok(names);
+    }
     let keys = List::new(cx);
     for field in object.own_keys(cx)?.fields() {
         let key = PropertyKey::unpack(field.get());
@@ -83,7 +86,7 @@ fn enumerable_keys(cx: &mut Cx, object: Object) -> JsResult<List> {
             keys.push(cx, key.pack());
         }
     }
-    Ok(keys)
+    Ok(Storage::copy_of(cx, keys.values(), keys.len()))
 }
 
 /// Each control character or mark that has a short escape, and the letter after its backslash.

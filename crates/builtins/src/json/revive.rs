@@ -2,15 +2,34 @@
 
 use super::parse::{Leaves, parse_text};
 use super::{enumerable_keys, root_holder};
-use propfan_vm::{Attributes, Cx, JsResult, JsString, List, ListCell, Object, PropertyKey, Value, key};
+use propfan_vm::{Attributes, ClosureCell, Cx, JsResult, JsString, List, ListCell, Object, PropertyKey, Value, key};
 
 /// A value as it was parsed, then its source text or an object with the record of each of its properties.
 type ParseRecord = List;
 
 pub(super) fn parse(cx: &mut Cx, text: JsString, reviver: Object) -> JsResult<Value> {
-    let (value, sources) = (parse_text(cx, text, Leaves::Values)?, parse_text(cx, text, Leaves::Sources)?);
-    let (record, (holder, key)) = (record(cx, value, sources)?, root_holder(cx, value));
-    internalize(cx, holder, key, reviver, Some(record))
+    let value = parse_text(cx, text, Leaves::Values)?;
+    let ((holder, key), reviver) =
+        (root_holder(cx, value), Reviver { function: reviver, sees_context: sees_context(cx, reviver) });
+    let sources = reviver.sees_context.then(|| parse_text(cx, text, Leaves::Sources)).transpose()?;
+    let record = sources.map(|sources| record(cx, value, sources)).transpose()?;
+    internalize(cx, holder, key, reviver, record)
+}
+
+#[derive(Clone, Copy)]
+struct Reviver {
+    function: Object,
+    sees_context: bool,
+}
+
+/// False for a function whose code has no way to read a third argument, and so cannot tell that it gets none.
+fn sees_context(cx: &Cx, reviver: Object) -> bool {
+    reviver.cast::<ClosureCell>().is_none_or(|closure| {
+        let bytecode = closure.code.template.bytecode(cx.native_limit);
+        !bytecode.is_ok_and(|bytecode| bytecode.parameters <= 2 && !bytecode.reads_arguments)
+            || !closure.code.template.has_simple_parameters()
+            || closure.code.template.length() > 2
+    })
 }
 
 /// `sources` has the structure of `value`, and becomes part of the record.
@@ -33,11 +52,11 @@ fn internalize(
     cx: &mut Cx,
     holder: Object,
     key: PropertyKey,
-    reviver: Object,
+    reviver: Reviver,
     record: Option<ParseRecord>,
 ) -> JsResult<Value> {
     cx.check_stack()?;
-    let (value, context) = (holder.get(cx, key)?, Object::new(cx));
+    let value = holder.get(cx, key)?;
     let sources = record.filter(|record| record.at(0).same_value(cx, value)).map(|record| record.at(1));
     if let Some(object) = value.as_object() {
         let revise = |cx: &mut Cx, key: PropertyKey| {
@@ -58,9 +77,14 @@ fn internalize(
                 revise(cx, PropertyKey::unpack(field.get()))?;
             }
         }
-    } else if let Some(source) = sources {
-        context.put(cx, key!("source"), source, Attributes::DEFAULT);
     }
     let name = key.to_value(cx);
-    reviver.call(cx, holder.into(), &[name, value, context.into()])
+    if !reviver.sees_context {
+        return reviver.function.call(cx, holder.into(), &[name, value]);
+    }
+    let context = Object::new(cx);
+    if let Some(source) = sources.filter(|_| !value.is_object()) {
+        context.put(cx, key!("source"), source, Attributes::DEFAULT);
+    }
+    reviver.function.call(cx, holder.into(), &[name, value, context.into()])
 }

@@ -68,10 +68,6 @@ pub(super) fn stringify(cx: &mut Cx, _this: Value, value: Value, replacer: Value
     Ok(serializer.out.finish(cx)?.into())
 }
 
-fn to_storage(cx: &mut Cx, keys: List) -> Storage {
-    Storage::copy_of(cx, keys.values(), keys.len())
-}
-
 /// Converts a Number or String object as its primitive would be, and takes the primitive out of other boxes.
 #[inline(always)]
 fn unbox(cx: &mut Cx, value: Value) -> JsResult<Value> {
@@ -98,7 +94,7 @@ fn allowed_keys(cx: &mut Cx, list: Object) -> JsResult<Storage> {
             }
         }
     }
-    Ok(to_storage(cx, keys))
+    Ok(Storage::copy_of(cx, keys.values(), keys.len()))
 }
 
 fn to_gap(cx: &mut Cx, space: Value) -> JsResult<JsString> {
@@ -245,7 +241,7 @@ impl Serializer {
         } else if let Some(names) = object.enumerable_names(cx) {
             (Some(names), object.shape_listing(cx, names))
         } else {
-            (Some(enumerable_keys(cx, object).map(|keys| to_storage(cx, keys))?), None)
+            (Some(enumerable_keys(cx, object)?), None)
         };
         let end = keys.map_or_else(|| object.length_of_array_like(cx), |keys| Ok(keys.fields().len() as u64))?;
         self.open.push(cx, object);

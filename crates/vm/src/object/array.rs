@@ -271,6 +271,7 @@ impl Array {
         self.data.set(fields.as_ptr());
     }
 
+    #[inline(always)]
     pub(super) fn replace_storage(self, cx: &mut Cx, storage: Storage) {
         self.set_data(storage.fields());
         self.capacity.set(storage.fields().len() as u32);
@@ -368,7 +369,11 @@ impl Array {
 
     #[inline(always)]
     fn overwrite(self, cx: &mut Cx, start: usize, values: &[Value]) {
-        for (slot, &value) in self.slots()[start..start + values.len()].iter().zip(values) {
+        let slots = &self.slots()[start..start + values.len()];
+        if self.has(INT32) && values.iter().all(|value| value.is_int32()) {
+            return slots.iter().zip(values).for_each(|(slot, &value)| slot.set_unbarriered(value));
+        }
+        for (slot, &value) in slots.iter().zip(values) {
             if value.is_hole() {
                 self.header().add_flags(HOLEY);
                 slot.set(cx, value);

@@ -333,7 +333,15 @@ impl Value {
 
     /// <https://tc39.es/ecma262/#sec-createlistfromarraylike>, for use as arguments: the result may be the array's
     /// own elements, so it must be copied before any script runs.
+    #[inline(always)]
     pub fn to_arguments<'a>(self, cx: &mut Cx) -> JsResult<&'a [Value]> {
+        match self.cast::<ArrayCell>().filter(|array| array.is_dense() && !array.has(super::element_flags::HOLEY)) {
+            Some(packed) => Ok(packed.values()),
+            None => self.array_like_to_arguments(cx),
+        }
+    }
+
+    fn array_like_to_arguments<'a>(self, cx: &mut Cx) -> JsResult<&'a [Value]> {
         let object = self.as_object().ok_or_else(|| cx.type_error("CreateListFromArrayLike called on non-object"))?;
         let length = object.length_of_array_like(cx)?;
         if let Some(elements) = object.elements().filter(|_| !object.kind().is_exotic())

@@ -262,6 +262,9 @@ impl Shape {
 
     #[inline(always)]
     pub fn find(self, key: PropertyKey) -> Option<(u32, Attributes)> {
+        if self.count() == 0 {
+            return None;
+        }
         self.properties.table().find(key).filter(|&(slot, _)| slot < self.count())
     }
 
