@@ -7,7 +7,7 @@ use propfan_asm::{AluOp, Assembly, Cond, Fpr, Gpr, Label, Masm, Mem, Operand, Wi
 use propfan_bytecode::{BinaryOp, CompareOp, Predicate, Reg};
 use propfan_heap::{Header, Heap};
 use propfan_vm::cache::{Action, Case, PropertyCache, SharedCaches, SharedEntry};
-use propfan_vm::element_flags::{ANY, INT32, READ_ONLY};
+use propfan_vm::element_flags::{ANY, DOUBLE, INT32};
 use propfan_vm::{Cx, Frame, Kind, Value, WatchCell, ops};
 use std::mem::offset_of;
 
@@ -221,6 +221,7 @@ impl Emitter {
         self.bind(different);
         self.load(W32, temp, Mem::at(left, STRING_LENGTH));
         self.branch(W32, Cond::Ne, temp, Mem::at(right, STRING_LENGTH), no);
+        self.branch_if_first_units_differ(left, right, temp, no);
         self.jump(unknown);
         self.bind(numbers);
         self.branch_test(W64, true, left, TAG, no);
@@ -229,6 +230,19 @@ impl Emitter {
         self.branch_int32(temp, false, unknown);
         self.branch(W32, Cond::Eq, left, right, yes);
         self.jump(no);
+    }
+
+    /// Of two strings of one length, which are not the same cell. It may not jump where it could.
+    pub fn branch_if_first_units_differ(&mut self, left: Gpr, right: Gpr, temp: Gpr, target: Label) {
+        let unknown = self.new_label();
+        [left, right]
+            .into_iter()
+            .for_each(|string| self.branch(W8, Cond::Ne, Mem::at(string, KIND), Kind::FlatString as i32, unknown));
+        self.branch(W32, Cond::Eq, Mem::at(left, STRING_LENGTH), 0, unknown);
+        // In either width, a unit's first byte is its low one.
+        self.load(W8, temp, Mem::at(left, STRING_UNITS));
+        self.branch(W8, Cond::Ne, Mem::at(right, STRING_UNITS), temp, target);
+        self.bind(unknown);
     }
 
     /// `src` is zero-extended.
@@ -351,22 +365,26 @@ impl Emitter {
         self.bind(done);
     }
 
-    /// Reads a megamorphic site's property of a cell, if the shared table has it as an inline slot or a constant.
-    pub fn probe(&mut self, Probe { table, tag, seed }: Probe, (cell, result, entry): (Gpr, Gpr, Gpr), miss: Label) {
-        let case = |offset: usize| Mem::at(entry, (offset_of!(SharedEntry, case) + offset) as i32);
+    /// Reads a megamorphic site's property of a cell, if the shared table has it as a slot or a constant.
+    pub fn probe(&mut self, probe: Probe, (cell, result, entry): (Gpr, Gpr, Gpr), miss: Label) {
+        let case = move |offset: usize| Mem::at(entry, (offset_of!(SharedEntry, case) + offset) as i32);
         let (watched, done) = (self.new_label(), self.new_label());
-        self.load(W32, result, Mem::at(cell, LINK));
-        self.alu(W32, AluOp::Add, entry, result, seed);
-        self.alu(W32, AluOp::And, entry, entry, SharedCaches::ENTRIES as u32 - 1);
-        const { assert!(size_of::<SharedEntry>().is_power_of_two()) };
-        self.alu(W32, AluOp::Shl, entry, entry, size_of::<SharedEntry>().ilog2());
-        self.alu(W64, AluOp::Add, entry, entry, table);
-        self.branch(W32, Cond::Ne, result, case(offset_of!(Case, shape)), miss);
-        self.branch(W64, Cond::Ne, Mem::at(entry, offset_of!(SharedEntry, tag) as i32), tag, miss);
+        let not_inline = self.defer(move |e| {
+            let not_overflow = e.new_label();
+            e.branch(W8, Cond::Ne, case(offset_of!(Case, action)), Action::Overflow as i32, not_overflow);
+            e.load(W64, entry, Mem::at(cell, OVERFLOW));
+            e.load(W64, result, Mem::indexed(entry, result, 3, FIRST_SLOT));
+            e.jump(done);
+            e.bind(not_overflow);
+            e.branch(W8, Cond::Ne, case(offset_of!(Case, action)), Action::Watched as i32, miss);
+            e.mov(W64, result, Value::UNDEFINED.bits());
+            e.jump(done);
+        });
+        self.find_shared_case(probe, (cell, result, entry), miss);
         self.load(W64, result, case(offset_of!(Case, watch)));
         self.branch(W64, Cond::Ne, result, 0, watched);
-        self.branch(W8, Cond::Ne, case(offset_of!(Case, action)), Action::Inline as i32, miss);
         self.load(W32, result, case(offset_of!(Case, index)));
+        self.branch(W8, Cond::Ne, case(offset_of!(Case, action)), Action::Inline as i32, not_inline);
         self.load(W64, result, Mem::indexed(cell, result, 3, FIRST_SLOT));
         self.jump(done);
         self.bind(watched);
@@ -377,14 +395,50 @@ impl Emitter {
         self.bind(done);
     }
 
-    /// Jumps unless the dense `array` can take `value` as it is.
-    pub fn branch_unless_storable(&mut self, array: Gpr, value: Gpr, target: Label) {
-        let (flags, storable) = (Mem::at(array, FLAGS), self.new_label());
-        self.branch_test(W8, false, flags, i32::from(READ_ONLY), target);
-        self.branch_test(W8, false, flags, i32::from(ANY), storable);
-        self.branch_int32(value, false, target);
-        self.branch_test(W8, true, flags, i32::from(INT32), target);
-        self.bind(storable);
+    fn find_shared_case(
+        &mut self,
+        Probe { table, tag, seed }: Probe,
+        (cell, shape, entry): (Gpr, Gpr, Gpr),
+        miss: Label,
+    ) {
+        self.load(W32, shape, Mem::at(cell, LINK));
+        self.alu(W32, AluOp::Add, entry, shape, seed);
+        self.alu(W32, AluOp::And, entry, entry, SharedCaches::ENTRIES as u32 - 1);
+        const { assert!(size_of::<SharedEntry>().is_power_of_two()) };
+        self.alu(W32, AluOp::Shl, entry, entry, size_of::<SharedEntry>().ilog2());
+        self.alu(W64, AluOp::Add, entry, entry, table);
+        self.branch(W32, Cond::Ne, shape, Mem::at(entry, offset_of!(SharedEntry, case.shape) as i32), miss);
+        self.branch(W64, Cond::Ne, Mem::at(entry, offset_of!(SharedEntry, tag) as i32), tag, miss);
+    }
+
+    /// Widens the element kind of the dense `array` to take `value`.
+    pub fn admit(&mut self, array: Gpr, value: Gpr) {
+        let (flags, done) = (Mem::at(array, FLAGS), self.new_label());
+        let widen = self.defer(move |e| {
+            let other = e.new_label();
+            e.branch_test(W64, true, value, TAG, other);
+            e.widen(array, DOUBLE, done);
+            e.bind(other);
+            e.widen(array, ANY, done);
+        });
+        self.branch_test(W8, false, flags, i32::from(ANY), done);
+        self.branch_int32(value, false, widen);
+        self.bind(done);
+    }
+
+    /// The same, for a value that is known to be a number.
+    pub fn admit_number(&mut self, array: Gpr) {
+        let done = self.new_label();
+        let widen = self.defer(move |e| e.widen(array, DOUBLE, done));
+        self.branch_test(W8, false, Mem::at(array, FLAGS), i32::from(INT32), widen);
+        self.bind(done);
+    }
+
+    fn widen(&mut self, array: Gpr, kind: u8, done: Label) {
+        self.branch_test(W8, false, Mem::at(array, FLAGS), i32::from(kind), done);
+        self.alu_mem(W8, AluOp::And, Mem::at(array, FLAGS), i32::from(!(INT32 | DOUBLE) as i8));
+        self.alu_mem(W8, AluOp::Or, Mem::at(array, FLAGS), i32::from(kind));
+        self.jump(done);
     }
 
     /// Reserves a cell, young or old as its header says, and writes the header. `site` is an address, or zero.
@@ -395,12 +449,22 @@ impl Emitter {
             e.preserving_call(reserve, &[(words as u64).into(), site.into()], Some(dst));
             e.jump(reserved);
         });
-        self.load(W64, dst, top);
-        self.lea(temp, Mem::at(dst, words as i32 * 8));
-        self.branch(W64, Cond::Above, temp, top.offset(8), slow);
-        self.store(W64, top, temp);
+        self.bump(dst, temp, top, words, slow);
         self.bind(reserved);
         self.store(W64, Mem::at(dst, 0), header);
+    }
+
+    /// The same, if there is room in the current run.
+    pub fn allocate_or(&mut self, dst: Gpr, temp: Gpr, header: u64, words: usize, full: Label) {
+        self.bump(dst, temp, space_of(header).0, words, full);
+        self.store(W64, Mem::at(dst, 0), header);
+    }
+
+    fn bump(&mut self, dst: Gpr, temp: Gpr, top: Mem, words: usize, full: Label) {
+        self.load(W64, dst, top);
+        self.lea(temp, Mem::at(dst, words as i32 * 8));
+        self.branch(W64, Cond::Above, temp, top.offset(8), full);
+        self.store(W64, top, temp);
     }
 
     /// Starts a cell in room that has been reserved, `words` before its end.

@@ -1,10 +1,10 @@
 //! Thin adapters that let generated code call the virtual machine. Zero stands for "threw" or "cannot".
 
-use propfan_bytecode::Label;
+use propfan_bytecode::{BinaryOp, CompareOp, Label};
 use propfan_vm::feedback::Hint;
 use propfan_vm::{
-    Array, Cx, Frame, FunctionCode, JsResult, JsString, Kind, Object, Scope, Throw, Tier, Value, interpreter, number,
-    ops,
+    Array, BigInt, Cx, Frame, FunctionCode, JsResult, JsString, Kind, Object, Scope, Throw, Tier, Value, interpreter,
+    number, ops,
 };
 
 pub extern "C" fn check_room(cx: &mut Cx, frame: Frame, words: usize) -> JsResult<Value> {
@@ -68,6 +68,42 @@ pub extern "C" fn concat(cx: &mut Cx, left: JsString, right: JsString) -> JsResu
     left.concat(cx, right).map(Value::from)
 }
 
+/// For a string and any primitive but a symbol; zero for all else.
+pub extern "C" fn concat_primitives(cx: &mut Cx, left: Value, right: Value) -> JsResult<Value> {
+    if left.is_object() || right.is_object() || !(left.is_string() || right.is_string()) {
+        return Err(Throw);
+    }
+    let (left, right) = (left.to_js_string(cx)?, right.to_js_string(cx)?);
+    concat(cx, left, right)
+}
+
+pub extern "C" fn bigint_binary(cx: &mut Cx, left: BigInt, right: BigInt, op: BinaryOp) -> JsResult<Value> {
+    left.binary(cx, op, right).map(Value::from)
+}
+
+/// Of two strings or two BigInts.
+pub extern "C" fn compare_alike(cx: &mut Cx, left: Value, right: Value, op: CompareOp) -> JsResult<Value> {
+    left.compare(cx, op, right).map(Value::from)
+}
+
+pub extern "C" fn clamp(number: f64) -> f64 {
+    number::to_uint8_clamp(number).into()
+}
+
+/// Zero for an object that has no table of keys to search at once.
+pub extern "C" fn has_own(cx: &mut Cx, object: Value, key: Value) -> Option<Value> {
+    let object =
+        object.as_object().filter(|object| matches!(object.kind(), Kind::Plain | Kind::Array) && !key.is_object())?;
+    key.to_property_key(cx).and_then(|key| object.has_own(cx, key)).ok().map(Value::from)
+}
+
+/// # Safety
+/// There are `count` values at `start`, and the stack holds them too.
+pub unsafe extern "C" fn new_array(cx: &mut Cx, start: *const Value, count: usize) -> Value {
+    // SAFETY: the caller vouches for the values.
+    Array::from_values(cx, unsafe { std::slice::from_raw_parts(start, count) }).into()
+}
+
 pub extern "C" fn reserve_overflow(cx: &mut Cx, object: Object, slots: u32) -> Value {
     object.reserve_overflow(cx, slots);
     object.into()
@@ -75,19 +111,7 @@ pub extern "C" fn reserve_overflow(cx: &mut Cx, object: Object, slots: u32) -> V
 
 /// Stores in a simple, writable array, unless the index is far past its end.
 pub extern "C" fn store_dense(cx: &mut Cx, array: Array, index: u32, value: Value) -> usize {
-    let is_near = index <= array.capacity.get() + 1024 && (index as usize) < propfan_vm::Storage::MAX_LENGTH;
-    usize::from(is_near && array.store(cx, index, value).is_ok())
-}
-
-/// `undefined` if an exotic object is in the way.
-pub extern "C" fn inherits_from(cx: &mut Cx, mut object: Object, prototype: Object) -> Value {
-    while object.kind() != Kind::Exotic && object.kind() != Kind::CallableExotic {
-        match object.prototype(cx) {
-            Some(parent) if parent != prototype => object = parent,
-            found => return found.is_some().into(),
-        }
-    }
-    Value::UNDEFINED
+    usize::from(array.is_near(index) && array.store(cx, index, value).is_ok())
 }
 
 pub extern "C" fn type_of(_: &mut Cx, value: Value) -> Value {

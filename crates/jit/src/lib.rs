@@ -45,7 +45,7 @@ impl Compiler for Jit {
     }
 
     fn compile_baseline(&mut self, cx: &mut Cx, code: FunctionCode) -> Option<BaselineCode> {
-        let compiled = baseline::compile(code, self.stubs()?, &self.space)?;
+        let compiled = baseline::compile(cx, code, self.stubs()?, &self.space)?;
         list_code(cx, Spot(code, None), "baseline code", &compiled.code);
         Some(compiled)
     }

@@ -12,7 +12,7 @@ struct Options {
     name: LitStr,
     length: u32,
     is_constructor: bool,
-    inline: Option<Ident>,
+    inline: Option<syn::Expr>,
 }
 
 impl Parse for Options {
@@ -34,7 +34,7 @@ impl Parse for Options {
 
 /// Keeps the function, and adds a `static` `NativeSpec` with its name in capitals.
 ///
-/// `#[builtin("abs", length = 1, constructor, inline = MathAbs)]`; all but the name is optional. The function returns
+/// `#[builtin("abs", length = 1, constructor, inline = MathAbs)]`, or `inline = Shortcut(&SHORTCUT)`; all but the name is optional. The function returns
 /// a `JsResult` of anything that converts to a `Value`, and its parameters are filled by type:
 ///
 /// | Type | Gets |

@@ -1,25 +1,18 @@
 //! The keys of a `for`-`in` loop. <https://tc39.es/ecma262/#sec-enumerate-object-properties>
 
-use crate::{Cx, Field, JsResult, List, Object, PropertyKey, Record, Storage, Trace, Tracer, Value};
+use crate::{Cx, JsResult, List, Object, PropertyKey, Scope, ScopeCell, Storage, StorageCell, Value, trusted};
 use rustc_hash::FxHashSet;
-use std::cell::Cell;
 
-struct ForIn {
-    object: Field<Value>,
-    /// Packed keys.
-    keys: Field<Storage>,
-    /// While the object has this shared shape, it has all the keys; zero if that cannot be known.
-    shape: u32,
-    next: Cell<usize>,
-}
-
-impl Trace for ForIn {
-    fn trace(&self, tracer: &mut Tracer<'_>) {
-        self.object.trace(tracer);
-        self.keys.trace(tracer);
-        tracer.id(self.shape);
-    }
-}
+// A loop's state is a scope, so that optimized code can read it. Its parent keeps the shape alive.
+/// A cell, though not always an object.
+pub const OBJECT: u32 = 0;
+/// A storage of packed keys.
+pub const KEYS: u32 = 1;
+/// While the object has this shared shape, it has all the keys, and they are names; -1 if that cannot be known.
+pub const SHAPE_ID: u32 = 2;
+/// In that shape, so many of the first keys are data properties in the inline slots at their positions.
+pub const INLINE_KEYS: u32 = 3;
+pub const NEXT: u32 = 4;
 
 /// The object's own names, if its prototypes add nothing to them.
 fn cached_keys(cx: &mut Cx, object: Object) -> Option<Storage> {
@@ -58,37 +51,51 @@ fn collect_keys(cx: &mut Cx, object: Object) -> JsResult<Storage> {
     Ok(Storage::copy_of(cx, keys.values(), keys.len()))
 }
 
+fn inline_keys(cx: &Cx, object: Object, keys: Storage) -> u32 {
+    let Some(shape) = object.shape_listing(cx, keys) else { return 0 };
+    let is_data = |slot: &u32| !shape.entry(*slot).attributes.has(crate::Attributes::ACCESSOR);
+    (0..shape.count().min(shape.inline_capacity())).take_while(is_data).count() as u32
+}
+
 pub(crate) fn open(cx: &mut Cx, value: Value) -> JsResult<Value> {
-    let (object, keys, shape) = if value.is_nullish() {
-        (value, Storage::empty(), 0)
+    let (object, keys, shape, inline): (Value, _, _, _) = if value.is_nullish() {
+        (Storage::empty().into(), Storage::empty(), None, 0)
     } else {
         let object = value.to_object(cx)?;
         match cached_keys(cx, object) {
-            Some(keys) => (object.into(), keys, if object.shape(cx).is_owned() { 0 } else { object.shape_id() }),
-            None => (object.into(), collect_keys(cx, object)?, 0),
+            Some(keys) => (
+                object.into(),
+                keys,
+                Some(object.shape(cx)).filter(|shape| !shape.is_owned()),
+                inline_keys(cx, object, keys),
+            ),
+            None => (object.into(), collect_keys(cx, object)?, None, 0),
         }
     };
-    Ok(Record::new(cx, ForIn { object: object.into(), keys: keys.into(), shape, next: 0.into() }).into())
+    let state = Scope::new(cx, shape.map_or(Value::UNDEFINED, Value::from), NEXT + 1, Value::int32(0));
+    let id = Value::int32(shape.map_or(-1, |shape| shape.id().cast_signed()));
+    state
+        .fields()
+        .iter()
+        .zip([object, keys.into(), id, inline.into()])
+        .for_each(|(field, value)| field.set_unbarriered(value));
+    Ok(state.into())
 }
 
-/// The next key, or a hole at the end. While the object keeps its shared shape, the keys are names that it still has.
+/// The next key, or a hole at the end.
 #[inline]
 pub(crate) fn step(cx: &mut Cx, state: Value) -> JsResult<Value> {
-    let Some(state) = state.cast::<Record<ForIn>>() else { return Ok(Value::HOLE) };
-    if state.object.get().shape_id() != state.shape {
-        return step_checking(cx, &state);
-    }
-    let index = state.next.replace(state.next.get() + 1);
-    Ok(state.keys.get().fields().get(index).map_or(Value::HOLE, Field::get))
-}
-
-#[inline(never)]
-fn step_checking(cx: &mut Cx, state: &ForIn) -> JsResult<Value> {
-    while let Some((key, object)) = state.keys.get().fields().get(state.next.get()).zip(state.object.get().as_object())
-    {
-        state.next.set(state.next.get() + 1);
+    let state = trusted::<ScopeCell>(state).fields();
+    let slot = |slot: u32| state[slot as usize].get();
+    let Some(object) = slot(OBJECT).as_object() else { return Ok(Value::HOLE) };
+    let (keys, first) = (trusted::<StorageCell>(slot(KEYS)).fields(), slot(NEXT).as_int32().unwrap_or_default());
+    for (next, key) in (first + 1..).zip(&keys[first as usize..]) {
+        state[NEXT as usize].set_unbarriered(Value::int32(next));
         let key = PropertyKey::unpack(key.get());
-        if object.exotic().is_some_and(|exotic| exotic.runs_script()) || object.has(cx, key)? {
+        if slot(SHAPE_ID) == Value::int32(object.shape_id().cast_signed())
+            || object.exotic().is_some_and(|exotic| exotic.runs_script())
+            || object.has(cx, key)?
+        {
             return Ok(key.to_value(cx));
         }
     }

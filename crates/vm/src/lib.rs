@@ -13,7 +13,7 @@ mod cx;
 mod error;
 mod events;
 pub mod feedback;
-mod for_in;
+pub mod for_in;
 mod frame;
 pub mod function;
 mod gc;

@@ -7,9 +7,39 @@ use crate::{
 };
 use propfan_bytecode::Source;
 
+/// A way for optimized code to get a builtin's usual result without a frame.
+#[derive(Debug)]
+pub enum Shortcut {
+    /// For one number, or for two.
+    Unary(extern "C" fn(f64) -> f64),
+    Binary(extern "C" fn(f64, f64) -> f64),
+    /// For `this` and at most three arguments, the missing ones `undefined`. It runs no script, changes no shape, property
+    /// or array, and breaks no watch. Where it yields none it has done nothing, and the builtin is called.
+    Leaf(extern "C" fn(&mut Cx, Value, Value, Value, Value) -> Option<Value>, Yields),
+}
+
+/// What a shortcut's result is.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Yields {
+    Any,
+    Boolean,
+    Int32,
+    String,
+}
+
+impl PartialEq for Shortcut {
+    fn eq(&self, other: &Shortcut) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
 /// The builtins that the optimizer knows by heart.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Inline {
+    Shortcut(&'static Shortcut),
+    /// The constructor.
+    Array,
+    HasOwnProperty,
     MathAbs,
     MathCeil,
     MathClz32,
@@ -40,9 +70,9 @@ pub enum Inline {
 pub struct NativeSpec {
     pub length: u32,
     pub is_constructor: bool,
-    pub inline: Option<Inline>,
     /// Where a closure's code has it.
     pub entry: Entry,
+    pub inline: Option<Inline>,
     /// With any `get ` or `set ` prefix, and brackets around a symbol's description.
     pub name: &'static str,
 }

@@ -22,7 +22,7 @@ pub const SITE_BITS: u32 = 14;
 const MAX_IDS: usize = (DISCARDED_SITE >> SITE_BITS) as usize;
 
 /// After this many failed guesses, a function's guards branch to the general case and no longer exit.
-const MAX_FAILED_GUESSES: u8 = 5;
+const MAX_FAILED_GUESSES: u8 = 8;
 /// After this many exits from code that had never run, such code is compiled with caches.
 const MAX_UNREACHED_EXITS: u8 = 6;
 const MAX_COMPILATIONS: u8 = 100;
@@ -60,6 +60,8 @@ pub struct BaselineCode {
     pub loops: Vec<(Label, Entry)>,
     /// The address of each handler.
     pub handlers: Vec<(Label, usize)>,
+    /// The fixed cells that the code names, beside its function's constants.
+    pub cells: Vec<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -125,6 +127,7 @@ impl Trace for Promotion {
         self.optimized.trace(tracer);
         self.osr.trace(tracer);
         self.guessing.trace(tracer);
+        self.baseline.get().into_iter().flat_map(|baseline| &baseline.cells).for_each(|&cell| tracer.fixed(cell));
         self.sites.borrow().iter().for_each(|(_, site)| tracer.fixed(site.address()));
     }
 }
@@ -287,6 +290,7 @@ impl Cx {
             compiler.compile_baseline(cx, code)
         });
         if let Some(baseline) = compiled {
+            baseline.cells.iter().for_each(|&cell| self.heap.pin(cell));
             code.entry.set(code.linked().promotion.baseline.get_or_init(|| baseline).entry);
             code.start_budget(self);
             self.report_compiled(Spot(code, None), Tier::Baseline, "warm");

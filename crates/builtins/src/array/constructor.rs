@@ -7,7 +7,7 @@ use propfan_vm::Iteration;
 use propfan_vm::element_flags::HOLEY;
 use propfan_vm::{Args, Array, ArrayCell, Cx, Intrinsic, JsResult, Kind, Object, Protector, Value, key};
 
-#[builtin("Array", length = 1, constructor)]
+#[builtin("Array", length = 1, constructor, inline = Array)]
 pub fn array(cx: &mut Cx, args: Args) -> JsResult<Array> {
     let array = match args.new_target().filter(|&new_target| new_target != args.callee()) {
         None => Array::new(cx),

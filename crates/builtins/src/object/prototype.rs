@@ -24,7 +24,7 @@ pub(super) static PROTOTYPE: ObjectSpec = ObjectSpec {
     ],
 };
 
-#[builtin("hasOwnProperty", length = 1)]
+#[builtin("hasOwnProperty", length = 1, inline = HasOwnProperty)]
 fn has_own_property(cx: &mut Cx, this: Value, key: Value) -> JsResult<bool> {
     let key = key.to_property_key(cx)?;
     this.to_object(cx)?.has_own(cx, key)

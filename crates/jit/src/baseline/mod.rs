@@ -4,6 +4,7 @@
 //! function that the interpreter uses, which goes on collecting feedback.
 
 mod arithmetic;
+mod cells;
 mod properties;
 
 use crate::emit::Emitter;
@@ -16,8 +17,7 @@ use propfan_bytecode::{
 };
 use propfan_vm::feedback::{Body, CallSite, Hint};
 use propfan_vm::tiering::BaselineCode;
-use propfan_vm::{FunctionCode, FunctionCodeCell, Kind, Value, cache, interpreter, ops, runtime};
-use rustc_hash::FxHashMap;
+use propfan_vm::{Cx, FunctionCode, FunctionCodeCell, Kind, Value, cache, interpreter, ops, runtime};
 use smallvec::SmallVec;
 use std::mem::offset_of;
 
@@ -34,7 +34,10 @@ struct Baseline<'a> {
     code: FunctionCode,
     body: &'a Body,
     offset: bytecode::Label,
-    labels: FxHashMap<bytecode::Label, Label>,
+    /// By offset.
+    labels: Vec<Option<Label>>,
+    cells: Vec<u64>,
+    heap_base: u64,
     /// Looks for a handler.
     threw: Label,
     /// Returns `RESULT`.
@@ -58,11 +61,21 @@ impl HelperCall {
     }
 }
 
-pub fn compile(code: FunctionCode, stubs: Stubs, space: &CodeSpace) -> Option<BaselineCode> {
+pub fn compile(cx: &Cx, code: FunctionCode, stubs: Stubs, space: &CodeSpace) -> Option<BaselineCode> {
     let (body, mut e) = (code.linked(), Emitter::new(stubs));
     let bytecode = body.bytecode();
     let (threw, exit) = (e.new_label(), e.new_label());
-    let mut b = Baseline { e, code, body, offset: bytecode::Label(0), labels: FxHashMap::default(), threw, exit };
+    let mut b = Baseline {
+        e,
+        code,
+        body,
+        offset: bytecode::Label(0),
+        labels: vec![None; bytecode.words() as usize + 1],
+        cells: Vec::new(),
+        heap_base: cx.heap.address_of(0),
+        threw,
+        exit,
+    };
     b.prologue();
     let mut loops = Vec::new();
     for (offset, instruction) in bytecode.instructions() {
@@ -70,7 +83,7 @@ pub fn compile(code: FunctionCode, stubs: Stubs, space: &CodeSpace) -> Option<Ba
         if matches!(instruction, I::LoopHeader { .. } | I::Catch { .. }) {
             b.label(offset);
         }
-        b.labels.get(&offset).into_iter().for_each(|&label| b.e.bind(label));
+        b.labels[offset.0 as usize].into_iter().for_each(|label| b.e.bind(label));
         b.instruction(instruction);
         if let I::LoopHeader { .. } = instruction {
             let header = b.e.here();
@@ -85,13 +98,18 @@ pub fn compile(code: FunctionCode, stubs: Stubs, space: &CodeSpace) -> Option<Ba
     let assembly = b.e.finish();
     let machine_code = space.install(assembly.bytes()).ok()?;
     let handler = |handler: &bytecode::Handler| {
-        (handler.target, machine_code.address_at(assembly.offset(b.labels[&handler.target])) as usize)
+        (
+            handler.target,
+            machine_code.address_at(
+                assembly.offset(b.labels[handler.target.0 as usize].expect("a handler starts with `Catch`")),
+            ) as usize,
+        )
     };
     let mut handlers: Vec<_> = bytecode.handlers.iter().map(handler).collect();
     handlers.sort_unstable();
     let loops =
         loops.into_iter().map(|(offset, label)| (offset, entry_at(&machine_code, assembly.offset(label)))).collect();
-    Some(BaselineCode { entry: entry_at(&machine_code, 0), code: machine_code, loops, handlers })
+    Some(BaselineCode { entry: entry_at(&machine_code, 0), code: machine_code, loops, handlers, cells: b.cells })
 }
 
 impl Baseline<'_> {
@@ -134,7 +152,7 @@ impl Baseline<'_> {
     }
 
     fn label(&mut self, target: bytecode::Label) -> Label {
-        *self.labels.entry(target).or_insert_with(|| self.e.new_label())
+        *self.labels[target.0 as usize].get_or_insert_with(|| self.e.new_label())
     }
 
     fn constant(&self, src: Src) -> Option<Value> {
@@ -207,7 +225,15 @@ impl Baseline<'_> {
 
     fn set_variable(&mut self, slot: u32, value: Src) {
         self.load(B, value);
-        self.e.store_with_barrier(Mem::at(A, 0), Mem::at(A, FIRST_VARIABLE + slot as i32 * 8), B, TEMP);
+        self.store(Mem::at(A, 0), Mem::at(A, FIRST_VARIABLE + slot as i32 * 8), B, value, TEMP);
+    }
+
+    /// Stores `gpr`, which holds `value`, in a slot of the cell whose header is at `holder`.
+    fn store(&mut self, holder: Mem, slot: Mem, gpr: Gpr, value: Src, temp: Gpr) {
+        match self.constant(value).is_some_and(|constant| !constant.is_cell()) {
+            true => self.e.store(W64, slot, gpr),
+            false => self.e.store_with_barrier(holder, slot, gpr, temp),
+        }
     }
 
     fn call_site(&self, CallSlot(index): CallSlot) -> u64 {
@@ -360,13 +386,7 @@ impl Baseline<'_> {
                 self.outer_scope(0);
                 self.e.store(W64, register(dst), A);
             }
-            I::NewScope { dst, parent, size, fill } => {
-                self.call_into(
-                    dst,
-                    function!(helpers::new_scope),
-                    &[self.operand(parent), size.into(), self.operand(fill)],
-                );
-            }
+            I::NewScope { dst, parent, size, fill } => self.new_scope(dst, parent, size, fill),
             I::GetScoped { dst, scope, slot, .. } => {
                 self.load(A, scope);
                 self.get_variable(dst, slot);
@@ -383,7 +403,13 @@ impl Baseline<'_> {
                 self.outer_scope(depth);
                 self.set_variable(slot, value);
             }
-            I::GetImport { dst, binding } => self.call_into(dst, function!(ops::get_import), &[self.operand(binding)]),
+            I::GetImport { dst, binding } => {
+                self.load(A, binding);
+                self.e.load(W32, B, Mem::at(A, FIRST_VARIABLE));
+                self.e.load(W64, A, Mem::at(A, SCOPE_PARENT));
+                self.e.load(W64, RESULT, Mem::indexed(A, B, 3, FIRST_VARIABLE));
+                self.put(dst);
+            }
             I::CheckInitialized { value, name } => {
                 self.fast_or_call(
                     true,
@@ -393,9 +419,7 @@ impl Baseline<'_> {
                 );
             }
 
-            I::GetGlobal { dst, cache } => {
-                self.call_into(dst, function!(cache::get_global), &[self.cache_address(cache)])
-            }
+            I::GetGlobal { dst, cache } => self.get_global(dst, cache),
             I::SetGlobal { value, cache } => {
                 self.call(function!(cache::set_global), &[self.operand(value), self.cache_address(cache)])
             }
@@ -414,13 +438,9 @@ impl Baseline<'_> {
             I::NewConstArray { dst, elements } => {
                 self.call_into(dst, function!(ops::new_const_array), &[self.operand(elements)])
             }
-            I::NewClosure { dst, function, scope } => {
-                self.call_into(
-                    dst,
-                    function!(helpers::new_closure),
-                    &[self.code.address().into(), function.into(), self.operand(scope)],
-                );
-            }
+            I::NewClosure { dst, function, scope } => self.new_closure(dst, function, scope),
+            I::NewObject { dst, shape, values } => self.new_object(dst, shape, values),
+            I::NewArray { dst, values } => self.new_array(dst, values),
             I::Call { dst, callee, this, arguments, site } => {
                 self.prepare_call(callee, site);
                 self.invoke(Value::UNDEFINED.bits().into(), self.operand(this), arguments);
@@ -440,10 +460,10 @@ impl Baseline<'_> {
                 self.put(dst);
             }
             I::Runtime { dst, function, arguments } => {
-                let argument = |index| {
-                    bytecode.list(arguments).get(index).map_or(Value::UNDEFINED.bits().into(), |&src| self.operand(src))
-                };
-                self.call_into(dst, function!(runtime::implementation(function)), &[0, 1, 2, 3].map(argument));
+                let mut arguments: SmallVec<[_; 4]> =
+                    bytecode.list(arguments).iter().map(|&src| self.operand(src)).collect();
+                arguments.resize(4, Value::UNDEFINED.bits().into());
+                self.call_into(dst, function!(runtime::implementation(function)), &arguments);
             }
             I::CoerceThis { dst, hint } => {
                 let is_object = self.hint(hint).get() & Hint::FAST != 0;
@@ -484,15 +504,19 @@ impl Baseline<'_> {
                     &[self.operand(iterator), self.operand(index), address(self.hint(hint)).into()],
                 );
             }
-            I::NewObject { .. }
-            | I::NewArray { .. }
-            | I::NewArguments { .. }
-            | I::NewRest { .. }
-            | I::GetArgument { .. }
-            | I::CallForward { .. }
-            | I::ConstructForward { .. }
-            | I::SaveRegisters { .. }
-            | I::RestoreRegisters { .. } => self.call(function!(interpreter::execute), &[FRAME.into()]),
+            I::NewArguments { dst } => self.call_into(dst, function!(ops::new_arguments), &[FRAME.into()]),
+            I::NewRest { dst, first } => self.call_into(dst, function!(ops::new_rest), &[FRAME.into(), first.into()]),
+            I::SaveRegisters { storage, values } => {
+                self.load(A, storage);
+                (0..).zip(bytecode.list(values)).for_each(|(slot, &value)| self.set_variable(slot, value));
+            }
+            I::RestoreRegisters { storage, registers } => {
+                self.load(A, storage);
+                (0..).zip(bytecode.def_list(registers)).for_each(|(slot, dst)| self.get_variable(dst, slot));
+            }
+            I::GetArgument { .. } | I::CallForward { .. } | I::ConstructForward { .. } => {
+                self.call(function!(interpreter::execute), &[FRAME.into()])
+            }
         }
     }
 }

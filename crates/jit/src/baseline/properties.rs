@@ -1,15 +1,40 @@
-//! Baseline code for property accesses: a cache's inline case and dense elements.
+//! Baseline code for property accesses: the cases that a cache has when its function is compiled, and dense elements.
 
 use super::{A, B, Baseline, C, D, RESULT, TEMP};
 use crate::layout::*;
 use propfan_asm::{AluOp, Cond, Gpr, Label, Mem, Operand, Width::*};
 use propfan_bytecode::{Access, CacheSlot, Reg, Src};
-use propfan_vm::cache::{self, PropertyCache, seen};
-use propfan_vm::{Kind, Value};
+use propfan_vm::cache::{self, Action, Case, PropertyCache, seen};
+use propfan_vm::shape::BIGINT_SHAPE;
+use propfan_vm::{Kind, Value, Watch, WatchCell, overflow_capacity};
+use smallvec::SmallVec;
 use std::mem::offset_of;
 
-impl Baseline<'_> {
-    fn cache(&self, CacheSlot(index): CacheSlot) -> &PropertyCache {
+const MAX_INLINE_CASES: usize = 3;
+
+fn is_inline_get(case: &Case) -> bool {
+    match case.action {
+        Action::Inline | Action::Overflow | Action::ArrayLength | Action::StringLength => true,
+        Action::Watched => case.watch.is_none_or(|watch| watch.constant.get().is_some()),
+        Action::WatchedAccessor | Action::OwnAccessor | Action::Has | Action::AddInline | Action::AddOverflow => false,
+    }
+}
+
+fn is_inline_set(case: &Case) -> bool {
+    match case.action {
+        Action::Inline | Action::Overflow | Action::AddInline => true,
+        Action::AddOverflow => overflow_capacity(case.index + 1) == overflow_capacity(case.index),
+        Action::Watched
+        | Action::WatchedAccessor
+        | Action::OwnAccessor
+        | Action::Has
+        | Action::ArrayLength
+        | Action::StringLength => false,
+    }
+}
+
+impl<'a> Baseline<'a> {
+    fn cache(&self, CacheSlot(index): CacheSlot) -> &'a PropertyCache {
         &self.body.caches[index as usize]
     }
 
@@ -17,48 +42,110 @@ impl Baseline<'_> {
         address(self.cache(cache)).into()
     }
 
-    /// Loads the operands, and then the cache's address, into the registers of a helper's arguments.
-    fn load_arguments(&mut self, operands: &[Src], cache: CacheSlot) -> Vec<Operand> {
-        let (gprs, cache) = (&[A, B, C, D][..=operands.len()], self.cache_address(cache));
-        gprs.iter().zip(operands).for_each(|(&gpr, &src)| self.load(gpr, src));
-        self.e.mov(W64, gprs[operands.len()], cache);
-        gprs.iter().map(|&gpr| gpr.into()).collect()
+    fn inline_cases(&self, cache: CacheSlot, is_inline: fn(&Case) -> bool) -> SmallVec<[Case; MAX_INLINE_CASES]> {
+        let is_of_cell = |case: &Case| case.shape <= BIGINT_SHAPE || case.shape >= propfan_heap::FIRST_CELL_ID;
+        self.cache(cache).cases().filter(|case| is_inline(case) && is_of_cell(case)).take(MAX_INLINE_CASES).collect()
     }
 
-    /// The slot of the object in `A`.
-    fn inline_slot(&mut self, cache: Gpr, slow: Label) -> Mem {
+    /// Leaves the watch in `RESULT`.
+    fn check_watch(&mut self, watch: Watch, slow: Label) {
+        self.cells.push(watch.address());
+        self.e.mov(W64, RESULT, watch.address());
+        self.e.branch(W8, Cond::Eq, Mem::at(RESULT, offset_of!(WatchCell, valid) as i32), 0, slow);
+    }
+
+    fn keep_shape(&mut self, id: u32) -> u64 {
+        let shape = self.heap_base + u64::from(id) * 8;
+        self.cells.extend((id >= propfan_heap::FIRST_CELL_ID).then_some(shape));
+        shape
+    }
+
+    /// Applies the case that the object in `A` matches.
+    fn dispatch(&mut self, cases: &[Case], slow: Label, apply: impl Fn(&mut Self, &Case)) {
+        let done = self.e.new_label();
         self.e.branch_cell(A, false, slow);
-        self.e.load(W32, RESULT, Mem::at(A, LINK));
-        self.e.branch(W32, Cond::Ne, RESULT, Mem::at(cache, offset_of!(PropertyCache, inline_shape) as i32), slow);
-        self.e.load(W32, RESULT, Mem::at(cache, offset_of!(PropertyCache, inline_offset) as i32));
-        Mem::indexed(A, RESULT, 0, 0)
+        for (index, case) in cases.iter().enumerate() {
+            let other = if index + 1 == cases.len() { slow } else { self.e.new_label() };
+            self.keep_shape(case.shape);
+            self.e.branch(W32, Cond::Ne, Mem::at(A, LINK), case.shape, other);
+            case.watch.into_iter().for_each(|watch| self.check_watch(watch, slow));
+            apply(self, case);
+            if other != slow {
+                self.e.jump(done);
+                self.e.bind(other);
+            }
+        }
+        self.e.bind(done);
+    }
+
+    /// The cell that holds a slot of the object in `A`, and the slot.
+    fn slot(&mut self, is_inline: bool, index: u32) -> (Mem, Mem) {
+        if !is_inline {
+            self.e.load(W64, RESULT, Mem::at(A, OVERFLOW));
+        }
+        let holder = Mem::at(if is_inline { A } else { RESULT }, 0);
+        (holder, holder.offset(FIRST_SLOT + index as i32 * 8))
     }
 
     pub(super) fn get_named(&mut self, dst: Reg, object: Src, cache: CacheSlot) {
-        let arguments = self.load_arguments(&[object], cache);
-        self.fast_or_call(
-            self.cache(cache).inline_shape.get() != 0,
-            function!(cache::get_named),
-            &arguments,
-            |b, slow| {
-                let slot = b.inline_slot(B, slow);
-                b.e.load(W64, RESULT, slot);
-            },
-        );
+        let (cases, arguments) = (self.inline_cases(cache, is_inline_get), [A.into(), self.cache_address(cache)]);
+        self.load(A, object);
+        self.fast_or_call(!cases.is_empty(), function!(cache::get_named), &arguments, |b, slow| {
+            b.dispatch(&cases, slow, |b, case| match case.action {
+                Action::Watched if case.watch.is_none() => b.e.mov(W64, RESULT, Value::UNDEFINED.bits()),
+                Action::Watched => b.e.load(W64, RESULT, Mem::at(RESULT, offset_of!(WatchCell, constant) as i32)),
+                Action::ArrayLength | Action::StringLength => {
+                    b.e.load(
+                        W32,
+                        RESULT,
+                        Mem::at(A, if case.action == Action::ArrayLength { ARRAY_LENGTH } else { STRING_LENGTH }),
+                    );
+                    b.e.branch(W32, Cond::Lt, RESULT, 0, slow);
+                    b.e.box_int32(RESULT, RESULT);
+                }
+                _ => {
+                    let (_, slot) = b.slot(case.action == Action::Inline, case.index);
+                    b.e.load(W64, RESULT, slot);
+                }
+            })
+        });
         self.put(dst);
     }
 
     pub(super) fn set_named(&mut self, object: Src, value: Src, cache: CacheSlot) {
-        let arguments = self.load_arguments(&[object, value], cache);
-        self.fast_or_call(
-            self.cache(cache).inline_shape.get() != 0,
-            function!(cache::set_named),
-            &arguments,
-            |b, slow| {
-                let slot = b.inline_slot(C, slow);
-                b.e.store_with_barrier(Mem::at(A, 0), slot, B, TEMP);
-            },
-        );
+        let (cases, arguments) =
+            (self.inline_cases(cache, is_inline_set), [A.into(), B.into(), self.cache_address(cache)]);
+        self.load(A, object);
+        self.load(B, value);
+        self.fast_or_call(!cases.is_empty(), function!(cache::set_named), &arguments, |b, slow| {
+            b.dispatch(&cases, slow, |b, case| {
+                let (holder, slot) = b.slot(matches!(case.action, Action::Inline | Action::AddInline), case.index);
+                b.store(holder, slot, B, value, TEMP);
+                if case.next != 0 {
+                    let next = b.keep_shape(case.next);
+                    b.e.constant_barrier(Mem::at(A, 0), next);
+                    b.e.store(W32, Mem::at(A, LINK), case.next);
+                }
+            })
+        });
+    }
+
+    pub(super) fn get_global(&mut self, dst: Reg, cache: CacheSlot) {
+        let watch =
+            self.cache(cache).cases().find_map(|case| case.watch).filter(|watch| watch.constant.get().is_some());
+        self.fast_or_call(watch.is_some(), function!(cache::get_global), &[self.cache_address(cache)], |b, slow| {
+            watch.into_iter().for_each(|watch| b.check_watch(watch, slow));
+            b.e.load(W64, RESULT, Mem::at(RESULT, offset_of!(WatchCell, constant) as i32));
+        });
+        self.put(dst);
+    }
+
+    /// Loads the operands, and then the cache's address, into the registers of a helper's arguments.
+    fn load_arguments(&mut self, operands: &[Src], cache: CacheSlot) -> SmallVec<[Operand; 4]> {
+        let (gprs, cache) = (&[A, B, C, D][..=operands.len()], self.cache_address(cache));
+        gprs.iter().zip(operands).for_each(|(&gpr, &src)| self.load(gpr, src));
+        self.e.mov(W64, gprs[operands.len()], cache);
+        gprs.iter().map(|&gpr| gpr.into()).collect()
     }
 
     /// The slot of element `B` of the array in `A`, which is no hole. It uses `RESULT` and `TEMP`.
@@ -93,8 +180,9 @@ impl Baseline<'_> {
         let arguments = self.load_arguments(&[object, key, value], cache);
         self.fast_or_call(self.has_seen_arrays(cache), function!(cache::set_keyed), &arguments, |b, slow| {
             let slot = b.dense_slot(D, slow);
-            b.e.branch_unless_storable(A, C, slow);
-            b.e.store_with_barrier(Mem::at(RESULT, -8), slot, C, A);
+            b.e.branch_test(W8, false, Mem::at(A, FLAGS), i32::from(propfan_vm::element_flags::READ_ONLY), slow);
+            b.e.admit(A, C);
+            b.store(Mem::at(RESULT, -8), slot, C, value, A);
         });
     }
 }

@@ -9,9 +9,10 @@
 use super::ir::{
     BlockId, Condition, Element, Exit, Graph, Id, Inputs, Op, Region, Replacements, Repr, Span, StateId, Unmade,
 };
-use crate::layout::{ARRAY_CAPACITY, ARRAY_LENGTH, LINK};
+use crate::layout::{ARRAY_CAPACITY, ARRAY_LENGTH, FLAGS, LINK};
 use propfan_asm::Cond;
 use propfan_vm::Kind;
+use propfan_vm::element_flags::{ANY, KIND};
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
@@ -328,6 +329,11 @@ impl<'a> Run<'a> {
             (Op::Load(offset, _), Repr::Tagged) => Some(cell.words[word(offset)?]),
             (Op::Store(offset, region), _) if region != Region::Extent => {
                 self.edit(at).words[word(offset)?] = inputs[1];
+                Some(id)
+            }
+            (Op::Admit, _) => {
+                let widened = u64::from(ANY) << (8 * FLAGS) | cell.header & !(u64::from(KIND) << (8 * FLAGS));
+                self.edit(at).header = widened;
                 Some(id)
             }
             (Op::SetShape(shapes), _) => {

@@ -26,10 +26,12 @@ use propfan_vm::tiering::{Artifact, CodeId, OPTIMIZED_SITE, Optimized, SITE_BITS
 use propfan_vm::{Cx, Event, Frame, Interrupter, Spot};
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The thread ends after this long without work, so that an idle runtime holds none.
 const LINGER: Duration = Duration::from_millis(200);
+const POLLING: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_micros(250);
 const THREAD_STACK: usize = 16 << 20;
 
 struct Task {
@@ -50,6 +52,7 @@ struct Queues {
     waiting: VecDeque<Task>,
     finished: VecDeque<Finished>,
     has_thread: bool,
+    is_asleep: bool,
 }
 
 #[derive(Default)]
@@ -64,17 +67,30 @@ impl Shared {
     }
 
     fn serve(&self, interrupter: &Interrupter) {
+        let mut last_task = Instant::now();
         loop {
-            let waited = self.has_work.wait_timeout_while(self.lock(), LINGER, |queues| queues.waiting.is_empty());
-            let mut queues = waited.unwrap_or_else(PoisonError::into_inner).0;
+            let mut queues = self.lock();
             let Some(task) = queues.waiting.pop_front() else {
-                queues.has_thread = false;
-                return;
+                // Waking a thread costs the program more than a compilation saves it, so for a while this one looks.
+                if last_task.elapsed() < POLLING {
+                    drop(queues);
+                    std::thread::sleep(POLL_INTERVAL);
+                    continue;
+                }
+                queues.is_asleep = true;
+                queues = self.has_work.wait_timeout(queues, LINGER).unwrap_or_else(PoisonError::into_inner).0;
+                queues.is_asleep = false;
+                if queues.waiting.is_empty() {
+                    queues.has_thread = false;
+                    return;
+                }
+                continue;
             };
             drop(queues);
             let finished = task.run();
             self.lock().finished.push_back(finished);
             interrupter.wake();
+            last_task = Instant::now();
         }
     }
 }
@@ -123,7 +139,9 @@ impl Worker {
         }
         if queues.has_thread {
             queues.waiting.push_back(task);
-            self.0.has_work.notify_one();
+            if queues.is_asleep {
+                self.0.has_work.notify_one();
+            }
         } else {
             queues.finished.push_back(task.run());
         }

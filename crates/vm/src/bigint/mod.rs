@@ -268,7 +268,7 @@ impl BigInt {
         })
     }
 
-    pub(crate) fn binary(self, cx: &mut Cx, op: BinaryOp, other: BigInt) -> JsResult<BigInt> {
+    pub fn binary(self, cx: &mut Cx, op: BinaryOp, other: BigInt) -> JsResult<BigInt> {
         match op {
             BinaryOp::Add | BinaryOp::Sub => {
                 Ok(self.plus(cx, other.is_negative() == (op == BinaryOp::Add), other.digits()))

@@ -2,7 +2,7 @@
 
 use super::PropertyCache;
 use super::named::{get_cached, get_uncached, set_named, set_uncached};
-use crate::element_flags::{FROZEN, KIND};
+use crate::element_flags::FROZEN;
 use crate::object::KeyOrigin;
 use crate::{ArrayCell, Cx, JsResult, JsString, Kind, PropertyKey, TypedArrayCell, Value, exact_int32};
 use propfan_bytecode::Access;
@@ -19,8 +19,8 @@ pub mod seen {
     pub const OBJECT: u32 = 1 << 21;
     /// A hole, or an index past the end.
     pub const MISSING: u32 = 1 << 22;
-    /// A store changed the element kind.
-    pub const WIDENED: u32 = 1 << 23;
+    /// A store made an array longer.
+    pub const GROWS: u32 = 1 << 23;
     /// An index that was stored as a double.
     pub const DOUBLE_INDEX: u32 = 1 << 24;
     /// A Uint32Array element that is no int32.
@@ -143,15 +143,13 @@ fn set_element(cx: &mut Cx, target: Value, index: i32, value: Value, cache: &Pro
     let (is_array, flags, index) = (object.kind() == Kind::Array, elements.flags(), index as u32);
     cache.note(if is_array { flags.into() } else { seen::OBJECT });
     if elements.element(index).is_none() {
-        cache.note(seen::MISSING);
-        if !is_array || index > elements.capacity.get() || !elements.is_simple(cx) {
+        cache.note(if index < elements.len() { seen::MISSING } else { seen::MISSING | seen::GROWS });
+        if !is_array || !elements.is_near(index) || !elements.is_simple(cx) {
             return Ok(false);
         }
     }
     elements.store(cx, index, value)?;
-    if (flags ^ elements.flags()) & KIND != 0 {
-        cache.note(seen::WIDENED);
-    }
+    cache.note(if is_array { elements.flags().into() } else { 0 });
     Ok(true)
 }
 

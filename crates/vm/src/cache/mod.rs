@@ -15,7 +15,7 @@ use propfan_bytecode::Access;
 use propfan_heap::Tracer;
 use std::cell::{Cell, UnsafeCell};
 
-const MAX_CASES: usize = 6;
+const MAX_CASES: usize = 8;
 /// A site whose cases are broken more often than this stops making new ones.
 const MAX_FILLS: u8 = 64;
 
@@ -112,8 +112,10 @@ impl PropertyCache {
     }
 
     /// The cases that still hold.
-    pub fn cases(&self) -> Vec<Case> {
-        self.stored().iter().copied().filter(Case::is_valid).collect()
+    pub fn cases(&self) -> impl Iterator<Item = Case> + use<> {
+        let valid: smallvec::SmallVec<[Case; MAX_CASES]> =
+            self.stored().iter().copied().filter(Case::is_valid).collect();
+        valid.into_iter()
     }
 
     #[inline(always)]
@@ -141,7 +143,7 @@ impl PropertyCache {
         if from == CacheState::Megamorphic {
             return case.into_iter().for_each(|case| cx.shared_caches.insert(self.key(), self.access, case));
         }
-        let mut cases = self.cases();
+        let mut cases: Vec<_> = self.cases().collect();
         if let Some(case) = case {
             [case.shape, case.next].into_iter().for_each(|id| cx.heap.note_id(id));
             case.watch.into_iter().for_each(|watch| cx.heap.pin(watch.address()));

@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Acquire, Ordering::Release, fence};
 /// The flags in an array's header. Exactly one of the first three is set.
 pub mod element_flags {
     pub const INT32: u8 = 2;
-    /// Every element is stored as a double, even a whole one.
+    /// Every element is a number. The virtual machine stores even a whole one as a double, so that a reader meets one form.
     pub const DOUBLE: u8 = 4;
     pub const ANY: u8 = 8;
     pub const KIND: u8 = INT32 | DOUBLE | ANY;
@@ -314,6 +314,12 @@ impl Array {
         self.header().remove_flags(KIND);
         self.header().add_flags(if number.is_some() { DOUBLE } else { ANY });
         number.map_or(value, Value::double)
+    }
+
+    /// Whether a dense array stays dense when it gets an element at `index`.
+    #[inline]
+    pub fn is_near(self, index: u32) -> bool {
+        index.saturating_sub(self.capacity.get()) <= super::reshape::MAX_GAP && (index as usize) < Storage::MAX_LENGTH
     }
 
     /// Stores an element in a dense array that is not frozen, which grows to hold it.

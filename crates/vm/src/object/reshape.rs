@@ -13,7 +13,7 @@ const MAX_SHARED_KEYS: u32 = 1000;
 /// A larger object changes an attribute in place, and stops sharing its shape.
 const MAX_REPLAYED_KEYS: u32 = 64;
 /// The longest run of holes that a store may leave in dense elements.
-const MAX_GAP: u32 = 1024;
+pub(super) const MAX_GAP: u32 = 1024;
 
 /// How the key of a new property was chosen.
 #[derive(Clone, Copy, PartialEq, Eq)]

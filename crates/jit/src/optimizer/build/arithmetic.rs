@@ -31,14 +31,52 @@ impl Builder<'_> {
         if seen & !accepted == 0 && (seen != 0 || !self.may_guess()) {
             return self.speculate(|b| b.numeric(op, left, right, seen), general);
         }
-        if op != BinaryOp::Add || seen != Hint::STRING {
-            return general(self);
-        }
-        let concatenate = |b: &mut Self| {
-            let inputs = [b.satisfying(left, Predicate::String, true)?, b.satisfying(right, Predicate::String, true)?];
-            b.call_helper(function!(helpers::concat), &inputs).map(|string| b.typed(string, Types::STRING))
+        let fast = |b: &mut Self| match seen {
+            Hint::STRING if op == BinaryOp::Add => {
+                let inputs =
+                    [b.satisfying(left, Predicate::String, true)?, b.satisfying(right, Predicate::String, true)?];
+                b.attempt(function!(helpers::concat), 0, &inputs, Types::STRING)
+            }
+            Hint::BIGINT => {
+                let inputs = [
+                    b.satisfying(left, Predicate::BigInt, true)?,
+                    b.satisfying(right, Predicate::BigInt, true)?,
+                    b.word(op as u64),
+                ];
+                b.attempt(function!(helpers::bigint_binary), 0, &inputs, Types::BIGINT)
+            }
+            _ if seen & Hint::STRING != 0 => {
+                b.attempt(function!(helpers::concat_primitives), 0, &[left, right], Types::STRING)
+            }
+            _ => {
+                let (left, right) = (b.as_number(left)?, b.as_number(right)?);
+                let are_ints =
+                    [left, right].iter().all(|&value| b.graph[value].repr == Repr::Int32) && !b.has_failed_here();
+                b.numeric(
+                    op,
+                    left,
+                    right,
+                    if are_ints && seen & !(Hint::ODDBALL | Hint::INT32) == 0 { Hint::INT32 } else { Hint::DOUBLE },
+                )
+            }
         };
-        self.speculate(concatenate, general)
+        let joins_strings =
+            op == BinaryOp::Add && seen & Hint::STRING != 0 && seen & Hint::OBJECT == 0 && !self.has_failed_here();
+        let is_alike = (seen == Hint::BIGINT && op != BinaryOp::Shr) || (seen == Hint::STRING && op == BinaryOp::Add);
+        if joins_strings || is_alike || (seen != 0 && seen & !(NUMERIC | Hint::ODDBALL) == 0) {
+            self.speculate(fast, general)
+        } else {
+            general(self)
+        }
+    }
+
+    /// Of a number, a boolean, `null` or `undefined`.
+    fn as_number(&mut self, value: Id) -> Option<Id> {
+        match self.graph[value].types {
+            types if types.is_within(Types::NUMBER) => Some(value),
+            types if types.is_within(Types::BOOLEAN | Types::NULL) => self.truncated(value),
+            _ => self.oddball_to_float64(value),
+        }
     }
 
     fn numeric(&mut self, op: BinaryOp, left: Id, right: Id, seen: u8) -> Option<Id> {
@@ -133,11 +171,11 @@ impl Builder<'_> {
             let inputs = [value, b.word(address(hint)), b.word(op as u64)];
             b.call_helper(function!(ops::unary), &inputs)
         };
-        if seen & !NUMERIC != 0 || seen == 0 {
+        if seen & !(NUMERIC | Hint::ODDBALL) != 0 || seen == 0 {
             return general(self);
         }
         let (one, minus_one) = (self.int(1), self.int(-1));
-        let fast = |b: &mut Self| match op {
+        let of_number = |b: &mut Self, value: Id, seen: u8| match op {
             UnaryOp::Increment => b.numeric(BinaryOp::Add, value, one, seen),
             UnaryOp::Decrement => b.numeric(BinaryOp::Sub, value, one, seen),
             UnaryOp::BitNot => b.numeric(BinaryOp::BitXor, value, minus_one, seen),
@@ -148,6 +186,10 @@ impl Builder<'_> {
             UnaryOp::ToNumber | UnaryOp::ToNumeric if b.is_number(value) => Some(value),
             UnaryOp::ToNumber | UnaryOp::ToNumeric if seen == Hint::INT32 => b.int32(value),
             UnaryOp::ToNumber | UnaryOp::ToNumeric => b.float64(value),
+        };
+        let fast = |b: &mut Self| match seen & Hint::ODDBALL {
+            0 => of_number(b, value, seen),
+            _ => b.as_number(value).and_then(|number| of_number(b, number, Hint::DOUBLE)),
         };
         self.speculate(fast, general)
     }
@@ -180,13 +222,29 @@ impl Builder<'_> {
             (CompareOp::Equal, Hint::OBJECT) => Some(Predicate::Object),
             (CompareOp::Equal, _) if seen == Hint::OBJECT | Hint::ODDBALL => Some(Predicate::TypeofObject),
             _ if seen != 0 && seen & !NUMERIC == 0 => None,
+            (CompareOp::StrictEqual, _) | (_, 0) => return general(self),
+            (_, Hint::STRING) => Some(Predicate::String),
+            (_, Hint::BIGINT) => Some(Predicate::BigInt),
+            _ if op != CompareOp::Equal && seen & !(NUMERIC | Hint::ODDBALL) == 0 => None,
             _ => return general(self),
         };
         let fast = |b: &mut Self| {
             let question = match shared_type {
                 Some(predicate) => {
                     let inputs = vec![b.satisfying(left, predicate, true)?, b.satisfying(right, predicate, true)?];
-                    (if predicate == Predicate::String { Condition::StrictlyEqual } else { Condition::Same }, inputs)
+                    match (op, predicate) {
+                        (CompareOp::Equal, Predicate::String | Predicate::BigInt) => (Condition::StrictlyEqual, inputs),
+                        (CompareOp::Equal, _) => (Condition::Same, inputs),
+                        _ => {
+                            let inputs = [inputs[0], inputs[1], b.word(op as u64)];
+                            let answer = b.attempt(function!(helpers::compare_alike), 0, &inputs, Types::BOOLEAN)?;
+                            (Condition::Is(Predicate::Truthy), vec![answer])
+                        }
+                    }
+                }
+                None if seen & Hint::ODDBALL != 0 => {
+                    let (left, right) = (b.as_number(left)?, b.as_number(right)?);
+                    b.compare_numbers(op, left, right, Hint::DOUBLE)?
                 }
                 None => b.compare_numbers(op, left, right, seen)?,
             };

@@ -2,12 +2,13 @@
 
 use super::Builder;
 use super::calls::Invocation;
+use crate::helpers;
 use crate::layout::*;
-use crate::optimizer::ir::{Condition, Element, Id, Op, Region, Repr};
+use crate::optimizer::ir::{Condition, Element, Id, Op, Region, Repr, Types, regions};
 use propfan_asm::{AluOp, Cond, FloatCond, FloatOp, FloatUnaryOp};
 use propfan_bytecode::{BinaryOp, Predicate};
-use propfan_vm::element_flags::READ_ONLY;
-use propfan_vm::{Inline, JsString, Kind, Protector, Value};
+use propfan_vm::element_flags::{DERIVED, FROZEN, READ_ONLY};
+use propfan_vm::{Inline, JsString, Kind, Object, Protector, Shortcut, Storage, Value, Yields};
 
 impl Builder<'_> {
     pub(super) fn can_inline_builtin(&mut self, id: Inline, call: &Invocation) -> bool {
@@ -27,7 +28,15 @@ impl Builder<'_> {
             | Inline::ArrayIsArray => count == 1,
             Inline::MathImul | Inline::MathMax | Inline::MathMin | Inline::MathPow => count == 2,
             Inline::ArrayPop => count == 0,
-            Inline::ArrayPush => count == 1 && self.assume_intact(Protector::NoElements).is_some(),
+            Inline::ArrayPush => (1..=4).contains(&count) && self.assume_intact(Protector::NoElements).is_some(),
+            Inline::Array => {
+                count == 0
+                    && self.known(call.callee).and_then(Value::as_object).and_then(Object::own_realm)
+                        == Some(self.f.code.realm)
+            }
+            Inline::HasOwnProperty | Inline::Shortcut(Shortcut::Unary(_)) => count == 1,
+            Inline::Shortcut(Shortcut::Binary(_)) => count == 2,
+            Inline::Shortcut(Shortcut::Leaf(..)) => count <= 3 && !self.has_failed_here(),
             Inline::FunctionApply | Inline::FunctionCall | Inline::FunctionHasInstance | Inline::TypedArrayLength => {
                 false
             }
@@ -100,15 +109,65 @@ impl Builder<'_> {
             Inline::ArrayIsArray => self.is_array(first),
             Inline::ArrayPush => {
                 let array = self.of_kind(call.this, Kind::Array)?;
-                let inputs = [self.load_int32(array, ARRAY_LENGTH, Region::Extent), self.int(1)];
-                self.store_growing(array, inputs[0], first)?;
-                Some(self.emit(Op::Int(AluOp::Add), Repr::Int32, &inputs))
+                let (array, one) = (self.without_flags(array, FROZEN | DERIVED)?, self.int(1));
+                let mut length = self.load_int32(array, ARRAY_LENGTH, Region::Extent);
+                if call.arguments.len() > 1 {
+                    // An exit after the first store would repeat it.
+                    length = self.compare_int(Cond::Below, length, Storage::MAX_LENGTH as i32 / 2)?;
+                }
+                for &value in &call.arguments {
+                    let inputs = [array, length, self.boxed(value)];
+                    self.emit_guessing(Op::StoreDense, Repr::Int32, &inputs);
+                    length = self.emit(Op::Int(AluOp::Add), Repr::Int32, &[length, one]);
+                }
+                Some(length)
             }
+            Inline::Array => self.new_array(&[]),
+            Inline::HasOwnProperty => {
+                let general =
+                    |b: &mut Self| b.attempt(function!(helpers::has_own), 0, &[call.this, first], Types::BOOLEAN);
+                match self.enumeration_of(first) {
+                    Some(state) => self.has_enumerated(state, call.this, general),
+                    None => general(self),
+                }
+            }
+            Inline::Shortcut(shortcut) => self.shortcut(shortcut, call),
             Inline::ArrayPop => self.pop(call.this),
             Inline::FunctionApply | Inline::FunctionCall | Inline::FunctionHasInstance | Inline::TypedArrayLength => {
                 unreachable!("{id:?} is refused")
             }
         }
+    }
+
+    fn shortcut(&mut self, shortcut: &Shortcut, call: &Invocation) -> Option<Id> {
+        let function = match *shortcut {
+            Shortcut::Unary(function) => function as usize,
+            Shortcut::Binary(function) => function as usize,
+            Shortcut::Leaf(function, yields) => {
+                let undefined = self.undefined();
+                let inputs: [Id; 4] = std::array::from_fn(|index| {
+                    index.checked_sub(1).map_or(call.this, |at| call.arguments.get(at).copied().unwrap_or(undefined))
+                });
+                let types = match yields {
+                    Yields::Any => !Types::HOLE,
+                    Yields::Boolean => Types::BOOLEAN,
+                    Yields::Int32 => Types::INT32,
+                    Yields::String => Types::STRING,
+                };
+                // A key gets its hash in its overflow.
+                let result = self.attempt(
+                    function as usize as u64,
+                    regions(&[Region::Overflow, Region::TypedElements]),
+                    &inputs,
+                    types,
+                )?;
+                return if yields == Yields::Int32 { self.int32(result) } else { Some(result) };
+            }
+        };
+        let inputs: Vec<_> = call.arguments.iter().map(|&argument| self.float64(argument)).collect::<Option<_>>()?;
+        let (result, nan) = (self.emit(Op::FloatCall(function as u64), Repr::Float64, &inputs), self.float(f64::NAN));
+        // A NaN with a payload would not survive boxing.
+        self.select(Condition::Float(FloatCond::Unordered), &[result, result], |_| Some(nan), |_| Some(result))
     }
 
     fn extreme(&mut self, is_max: bool, first: Id, second: Id) -> Option<Id> {

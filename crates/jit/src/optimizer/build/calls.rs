@@ -1,9 +1,9 @@
 //! Calls and constructions, and the inlining of both.
 
 use super::{Builder, Function, Inlined, MAX_DEPTH};
-use crate::helpers;
 use crate::layout::*;
-use crate::optimizer::ir::{Condition, Element, Id, Op, Region, Repr};
+use crate::optimizer::ir::{Condition, Id, Op, Region, Repr};
+use propfan_asm::Cond;
 use propfan_bytecode::{Instruction, Label, Predicate, Reg};
 use propfan_vm::feedback::{Body, CallSite, Hint};
 use propfan_vm::function::BASE_CONSTRUCTOR;
@@ -18,6 +18,7 @@ const MAX_INLINED: u32 = 600;
 /// For calls that run once for each run of the compiled function. Those in its loops get up to three times as much.
 const INLINING_BUDGET: f32 = 900.0;
 const SMALL_INLINING_BUDGET: u32 = 6000;
+const MAX_TARGETS: usize = 6;
 /// In runs of a call for each run of the compiled function.
 const MIN_FREQUENCY: f32 = 0.2;
 /// In runs of a call for each run of its own function: below this, its block is cold.
@@ -89,13 +90,11 @@ impl Builder<'_> {
         if self.known(call.callee).is_some_and(Value::is_callable) || self.code_of(call.callee).is_some() {
             return self.call_known(call);
         }
-        let choices =
-            Some(&self.graph[call.callee]).filter(|node| node.op == Op::Phi && (2..=4).contains(&node.inputs.len()));
-        let targets: Option<Vec<_>> = choices.and_then(|phi| {
-            phi.inputs.iter().map(|&input| self.known(input).filter(|value| value.is_callable())).collect()
-        });
-        if let Some(targets) = targets {
-            return self.call_one_of(&targets, &call);
+        let inputs =
+            Some(&self.graph[call.callee]).filter(|node| node.op == Op::Phi).map(|phi| self.choices(&phi.inputs));
+        if let Some((targets, is_complete)) = inputs.filter(|(targets, _)| (1..=MAX_TARGETS).contains(&targets.len())) {
+            call.frequency /= targets.len() as f32;
+            return self.call_one_of(&targets, &call, (!is_complete).then_some(site));
         }
         // The site holds these weakly, and building may collect.
         let (target, code) = (site.target.get(), site.code.get());
@@ -117,15 +116,38 @@ impl Builder<'_> {
         self.speculate(fast, |b| b.call_any(call.clone(), site))
     }
 
-    /// A call of a method that a switch on shapes has found.
-    fn call_one_of(&mut self, targets: &[Value], call: &Invocation) -> Option<Id> {
-        let callee = self.constant(targets[0]);
-        let first = |b: &mut Self| b.call_known(Invocation { callee, frequency: call.frequency / 2.0, ..call.clone() });
-        if targets.len() == 1 {
+    /// The distinct functions among a phi's inputs and theirs, and whether it can be nothing else.
+    fn choices(&self, inputs: &[Id]) -> (Vec<Value>, bool) {
+        let nested =
+            |&input: &Id| if self.graph[input].op == Op::Phi { self.graph[input].inputs.to_vec() } else { vec![input] };
+        // A loop's phi does not have all its inputs yet.
+        let is_open = |&input: &Id| self.graph[input].op == Op::Phi && self.graph[input].inputs.len() == 1;
+        let (mut targets, mut is_complete) = (Vec::new(), inputs.len() > 1 && !inputs.iter().any(is_open));
+        for input in inputs.iter().flat_map(nested) {
+            match self.known(input).filter(|value| value.is_callable()) {
+                Some(target) => targets.extend(Some(target).filter(|target| !targets.contains(target))),
+                None => is_complete = false,
+            }
+        }
+        (targets, is_complete)
+    }
+
+    /// A call of a method that a switch on shapes has found. With a site, it may be another.
+    fn call_one_of(&mut self, targets: &[Value], call: &Invocation, site: Option<&CallSite>) -> Option<Id> {
+        let Some((&target, rest)) = targets.split_first() else { return self.call_any(call.clone(), site?) };
+        let callee = self.constant(target);
+        let first = |b: &mut Self| b.call_known(Invocation { callee, ..call.clone() });
+        if rest.is_empty() && site.is_none() {
             return first(self);
         }
         let actual = self.boxed(call.callee);
-        self.select(Condition::Same, &[actual, callee], first, |b| b.call_one_of(&targets[1..], call))
+        self.select(Condition::Same, &[actual, callee], first, |b| b.call_one_of(rest, call, site))
+    }
+
+    /// A call that no site has recorded.
+    pub(super) fn call_unprofiled(&mut self, call: Invocation) -> Option<Id> {
+        let callee = self.satisfying(call.callee, Predicate::Callable, true)?;
+        self.call_known(Invocation { callee, ..call })
     }
 
     fn call_any(&mut self, call: Invocation, site: &CallSite) -> Option<Id> {
@@ -141,16 +163,24 @@ impl Builder<'_> {
     pub(super) fn call_known(&mut self, mut call: Invocation) -> Option<Id> {
         let function = self.known(call.callee).and_then(Value::as_object);
         match function.and_then(Object::inline_id) {
-            Some(Inline::FunctionCall)
-                if self.decide(Condition::Is(Predicate::Callable), &[call.this]) == Some(true) =>
-            {
-                let this = if call.arguments.is_empty() { self.undefined() } else { call.arguments.remove(0) };
-                self.call_known(Invocation { callee: call.this, this, ..call })
-            }
             Some(Inline::FunctionCall) if self.may_guess() => {
-                let callee = self.satisfying(call.this, Predicate::Callable, true)?;
                 let this = if call.arguments.is_empty() { self.undefined() } else { call.arguments.remove(0) };
-                self.invoke(Invocation { callee, this, ..call }, None)
+                self.call_unprofiled(Invocation { callee: call.this, this, ..call })
+            }
+            Some(Inline::FunctionApply)
+                if let [this, array] = call.arguments[..]
+                    && let Some(arguments) = self.fresh_elements(array).filter(|_| self.may_guess()) =>
+            {
+                self.call_unprofiled(Invocation { callee: call.this, this, arguments, ..call })
+            }
+            _ if let Some(bound) = function
+                .and_then(Object::bound)
+                .filter(|bound| bound.arguments.len() < 8 && bound.target.bound().is_none()) =>
+            {
+                let (callee, this) = (self.constant(bound.target.into()), self.constant(bound.this));
+                let arguments =
+                    bound.arguments.iter().map(|&argument| self.constant(argument)).chain(call.arguments).collect();
+                self.call_known(Invocation { callee, this, arguments, ..call })
             }
             Some(id) if self.can_inline_builtin(id, &call) => {
                 self.speculate(|b| b.builtin(id, &call), |b| b.invoke(call.clone(), None))
@@ -283,6 +313,12 @@ impl Builder<'_> {
             let constant = b.exactly(callee, target.into())?;
             let (new_target, code) = (if new_target == callee { constant } else { new_target }, b.code_of(constant));
             let call = Invocation { callee: constant, new_target: Some(new_target), ..call.clone() };
+            if target.inline_id() == Some(Inline::Array)
+                && new_target == constant
+                && b.can_inline_builtin(Inline::Array, &call)
+            {
+                return b.builtin(Inline::Array, &call);
+            }
             if code.is_none() || !target.header().has(BASE_CONSTRUCTOR) {
                 return b.invoke(call, code);
             }
@@ -316,23 +352,15 @@ impl Builder<'_> {
         }) else {
             return general(self);
         };
-        let (prototype, yes, no) =
-            (self.constant(prototype.into()), self.constant(Value::TRUE), self.constant(Value::FALSE));
-        let walk = |b: &mut Self, object| {
-            let answer = b.leaf(function!(helpers::inherits_from), 0, &[object, prototype]);
-            let inputs = vec![b.satisfying(answer, Predicate::Undefined, false)?, b.boxed(yes)];
-            Some(b.answer((Condition::Same, inputs), true))
-        };
+        let (prototype, no) = (self.constant(prototype.into()), self.constant(Value::FALSE));
         let fast = |b: &mut Self| {
             b.exactly(constructor, function.into())?;
             let value = b.boxed(value);
             let of_object = |b: &mut Self| {
-                // A shape's id counts words from the start of the heap.
-                let (object, shapes) =
-                    (b.emit(Op::Pin, Repr::Tagged, &[value]), b.word(b.cx.heap.address_of(0) + SHAPE_PROTOTYPE as u64));
-                let shape = b.load_int32(object, LINK, Region::Shape);
-                let first = b.emit(Op::LoadElement(Element::Value), Repr::Tagged, &[shapes, shape]);
-                b.select(Condition::Same, &[first, prototype], |_| Some(yes), |b| walk(b, object))
+                let inputs = [b.emit(Op::Pin, Repr::Tagged, &[value]), prototype];
+                let answer = b.emit(Op::Inherits, Repr::Int32, &inputs);
+                let inputs = vec![b.compare_int(Cond::Ne, answer, 2)?, b.int(0)];
+                Some(b.answer((Condition::Int(Cond::Eq), inputs), false))
             };
             b.select(Condition::Is(Predicate::Object), &[value], of_object, |_| Some(no))
         };

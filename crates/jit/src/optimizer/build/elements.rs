@@ -217,7 +217,16 @@ impl Builder<'_> {
     fn set_typed(&mut self, kind: Kind, array: Id, index: Id, value: Id, seen: u32) -> Option<Id> {
         let element = match kind {
             _ if is_float(kind) => self.float64(value)?,
-            Kind::Uint8ClampedArray => self.int32(value).and_then(|int| self.compare_int(Cond::Below, int, 256))?,
+            Kind::Uint8ClampedArray if self.natural_repr(value) == Repr::Float64 || self.has_failed_here() => {
+                let double = self.float64(value)?;
+                let clamped = self.emit(Op::FloatCall(function!(helpers::clamp)), Repr::Float64, &[double]);
+                self.truncated(clamped)?
+            }
+            Kind::Uint8ClampedArray => {
+                let inputs = [self.int32(value)?, self.int(0)];
+                let inputs = [self.emit(Op::Choose(Cond::Gt), Repr::Int32, &inputs), self.int(255)];
+                self.emit(Op::Choose(Cond::Lt), Repr::Int32, &inputs)
+            }
             _ => self.truncated(value)?,
         };
         let (data, length) = self.view(array)?;
@@ -275,21 +284,16 @@ impl Builder<'_> {
     }
 
     fn set_dense(&mut self, array: Id, index: Id, value: Id, seen: u32) -> Option<Id> {
-        let kinds = seen as u8 & KIND;
-        let is_int32 = self.natural_repr(value) == Repr::Int32;
-        let is_plain = seen & (seen::MISSING | seen::WIDENED | u32::from(READ_ONLY)) == 0
-            && (kinds.count_ones() <= 1 || (is_int32 && kinds & DOUBLE == 0));
-        if !is_plain && self.assume_intact(Protector::NoElements).is_some() {
-            return self.store_growing(array, index, value);
-        }
-        let (element, stored, refused) = match kinds {
-            DOUBLE => (Element::BoxedDouble, self.float64(value)?, INT32 | ANY),
-            _ if kinds == INT32 || is_int32 => (Element::Value, self.int32(value).map(|int| self.boxed(int))?, DOUBLE),
-            _ => (Element::Value, self.boxed(value), INT32 | DOUBLE),
-        };
         // Filling a hole is safe only while no prototype has elements.
         let may_fill = self.assume_intact(Protector::NoElements).is_some() && seen as u8 & DERIVED == 0;
-        let array = self.without_flags(array, refused | READ_ONLY | if may_fill { DERIVED } else { 0 })?;
+        if may_fill && seen & (seen::GROWS | u32::from(READ_ONLY)) != 0 {
+            return self.store_growing(array, index, value);
+        }
+        let (element, stored) = match seen as u8 & (DOUBLE | ANY) {
+            DOUBLE if !self.has_failed_here() => (Element::BoxedDouble, self.float64(value)?),
+            _ => (Element::Value, self.boxed(value)),
+        };
+        let array = self.without_flags(array, READ_ONLY | if may_fill { DERIVED } else { 0 })?;
         let length = self.load_int32(array, ARRAY_LENGTH, Region::Extent);
         let inside = |b: &mut Self, index| {
             if !may_fill {
@@ -297,6 +301,9 @@ impl Builder<'_> {
                 b.satisfying(old, Predicate::Hole, false)?;
             }
             let data = b.load(array, ARRAY_DATA, Region::Extent);
+            if b.graph[stored].types != Types::INT32 {
+                b.emit(Op::Admit, Repr::Nothing, &[array, stored]);
+            }
             b.emit(Op::StoreElement(element), Repr::Nothing, &[data, index, stored]);
             Some(value)
         };
@@ -309,6 +316,9 @@ impl Builder<'_> {
             let inputs = [target, key, b.word(address(cache))];
             b.call_helper(function!(cache::get_keyed), &inputs)
         };
+        if let Some(state) = self.enumeration_of(key).filter(|_| cache.access == Access::Get && seen != 0) {
+            return self.get_enumerated(state, target, general);
+        }
         if seen & !seen::NAMED == 0 {
             return self.get_named((target, target), Some(key), cache, general);
         }

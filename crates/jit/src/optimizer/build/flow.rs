@@ -178,6 +178,7 @@ impl Builder<'_> {
             (promotion.may_guess() && !promotion.failures.borrow().contains(&offset)).then(|| self.state_before());
         let header = self.start(&[self.current()]);
         self.graph[header].entry_state = entry_state;
+        self.last_loop_start = self.graph.nodes.len();
         let mut phis = Vec::new();
         for reg in self.f.liveness.live_in(offset).iter().filter(|reg| is_assigned[reg.dense()]) {
             let entry = self.get(reg.into());

@@ -72,7 +72,7 @@ impl Builder<'_> {
         self.load_int32(frame, std::mem::offset_of!(propfan_vm::FrameHeader, count) as i32, Region::Immutable)
     }
 
-    fn new_array(&mut self, values: &[Id]) -> Option<Id> {
+    pub(super) fn new_array(&mut self, values: &[Id]) -> Option<Id> {
         let realm = self.f.code.realm;
         let shape = realm.root_shape(self.cx, Intrinsic::ArrayPrototype, Kind::Array);
         self.constant(shape.into());
@@ -151,7 +151,24 @@ impl Builder<'_> {
                     self.emit(Op::CallPure(function!(helpers::type_of), Region::Immutable), Repr::Tagged, &[value]);
                 Some(self.typed(name, Types::STRING))
             }
-            (RuntimeFunction::ToString, _) => unless(self, Condition::Is(Predicate::String), arguments[0]),
+            (RuntimeFunction::ToString, _) => {
+                let value = self.boxed(arguments[0]);
+                let pinned = |b: &mut Self| Some(b.emit(Op::Pin, Repr::Tagged, &[value]));
+                let string = self.select(Condition::Is(Predicate::String), &[value], pinned, general)?;
+                Some(self.typed(string, Types::STRING))
+            }
+            (RuntimeFunction::ForInStep, _) => self.for_in_step(arguments[0], general),
+            (RuntimeFunction::SpreadArguments, _)
+                if self.fresh_elements(arguments[0]).is_some()
+                    && self.assume_intact(Protector::ArrayIteration).is_some() =>
+            {
+                Some(arguments[0])
+            }
+            (RuntimeFunction::CallSpread, _)
+                if let Some(elements) = self.fresh_elements(arguments[2]).filter(|_| self.may_guess()) =>
+            {
+                self.call_unprofiled(Invocation::call(arguments[0], arguments[1], elements))
+            }
             (RuntimeFunction::ToObject, _) => unless(self, Condition::Is(Predicate::Object), arguments[0]),
             (RuntimeFunction::IsFunctionApply, Some(object)) => {
                 Some(self.constant((object.inline_id() == Some(Inline::FunctionApply)).into()))

@@ -6,6 +6,7 @@ mod arithmetic;
 mod builtins;
 mod calls;
 mod elements;
+mod enumeration;
 mod flow;
 mod instructions;
 mod properties;
@@ -92,8 +93,12 @@ struct Builder<'a> {
     /// The functions that the current one is inlined into.
     callers: Vec<FunctionCode>,
     inlined_words: u32,
+    /// How many nodes there were when the latest loop began.
+    last_loop_start: usize,
     /// For each object that a constructor is filling, the shape that it was last given. It is only a hint.
     likely_shapes: rustc_hash::FxHashMap<Id, u32>,
+    /// For the key of each `for`-`in` loop, its state.
+    enumerations: rustc_hash::FxHashMap<Id, Id>,
     shape_indices: rustc_hash::FxHashMap<smallvec::SmallVec<[u32; 4]>, u32>,
 }
 
@@ -106,7 +111,9 @@ pub fn build(cx: &mut Cx, job: Optimized, frame: Frame) -> Option<Graph> {
         f: Function::new(job.code, 1.0, None),
         callers: Vec::new(),
         inlined_words: 0,
+        last_loop_start: 0,
         likely_shapes: Default::default(),
+        enumerations: Default::default(),
         shape_indices: Default::default(),
     };
     builder.graph.nodes.reserve(builder.f.body.bytecode().words() as usize);

@@ -50,7 +50,7 @@ impl Builder<'_> {
             self.known(receiver).map(Value::shape_id).or(self.likely_shapes.get(&self.graph.origin(receiver)).copied());
         let has_failed = self.f.body.promotion.failures.borrow().contains(&self.f.offset);
         let case = likely.filter(|_| !has_failed).and_then(|shape| cache.find(self.cx, shape));
-        case.map_or_else(|| cache.cases(), |case| vec![case])
+        case.map_or_else(|| cache.cases().collect(), |case| vec![case])
     }
 
     /// Switches on the shape of `receiver`. Cases that do the same are applied together.
@@ -250,7 +250,7 @@ impl Builder<'_> {
     /// Reads a global, or assigns `value` to it.
     pub(super) fn global(&mut self, cache: &PropertyCache, value: Option<Id>) -> Option<Id> {
         self.require_run(Self::has_run(cache))?;
-        let case = cache.cases().pop().filter(|case| case.watch.and_then(|watch| self.assume(watch)).is_some());
+        let case = cache.cases().last().filter(|case| case.watch.and_then(|watch| self.assume(watch)).is_some());
         let (unused, hash, cache) = (self.undefined(), key_hash(cache), self.word(address(cache)));
         match (case, value) {
             (Some(case), None) => self.apply_get(&[case], unused, unused, hash),

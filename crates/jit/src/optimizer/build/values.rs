@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::layout::{FIRST_VARIABLE, SCOPE_PARENT};
-use crate::optimizer::ir::{Condition, Id, Op, Region, Repr, Room, Types, boxed_bits};
+use crate::optimizer::ir::{Condition, Id, Node, Op, Region, Repr, Room, Types, boxed_bits};
 use propfan_asm::{AluOp, CheckedOp, Cond, FloatOp};
 use propfan_bytecode::{List, Place, Predicate, Reg, Src};
 use propfan_heap::Header;
@@ -222,6 +222,55 @@ impl Builder<'_> {
     pub(super) fn leaf(&mut self, helper: u64, writes: u64, inputs: &[Id]) -> Id {
         let inputs = self.all_boxed(inputs);
         self.emit(Op::CallLeaf(helper, writes), Repr::Tagged, &inputs)
+    }
+
+    /// A leaf that may refuse or throw. The instruction is then run again in the usual way.
+    pub(super) fn attempt(&mut self, helper: u64, writes: u64, inputs: &[Id], types: Types) -> Option<Id> {
+        let inputs = [self.leaf(helper, writes, inputs), self.word(0)];
+        let result = self.guard(Condition::Same, &inputs, false)?;
+        Some(self.typed(result, types))
+    }
+
+    /// The elements of an array that this code has made a moment ago, and that nothing can have changed.
+    pub(super) fn fresh_elements(&self, array: Id) -> Option<Vec<Id>> {
+        const MAX_AGE: usize = 400;
+        let (array, graph) = (self.graph.origin(array), &self.graph);
+        let (_, words) = self.allocation(array).filter(|&(kind, _)| kind == Kind::Array as u8)?;
+        let later = graph.nodes.get(array.index() + 1..).filter(|later| later.len() <= MAX_AGE)?;
+        let is_harmless = |node: &Node| {
+            matches!(node.op, Op::Check(..) | Op::Test(..) | Op::Pin)
+                || node.inputs.iter().all(|&input| graph.origin(input) != array)
+        };
+        // A later part of a loop that has begun since could change it.
+        if !later.iter().all(is_harmless) || self.last_loop_start > array.index() {
+            return None;
+        }
+        match graph[words[1]].op {
+            Op::AddWord if graph.bits(words[2]) == Some(0) => Some(Vec::new()),
+            Op::AddWord => self.allocation(graph[words[1]].inputs[0]).map(|(_, elements)| elements.to_vec()),
+            _ => None,
+        }
+        .filter(|elements| {
+            elements.len() < 64 && elements.iter().all(|&element| self.known(element) != Some(Value::HOLE))
+        })
+    }
+
+    /// A number, a boolean, `null` or `undefined`, as a double.
+    pub(super) fn oddball_to_float64(&mut self, value: Id) -> Option<Id> {
+        let boxed = self.boxed(value);
+        let of_number = |b: &mut Self| {
+            let number = b.emit(Op::Pin, Repr::Tagged, &[boxed]);
+            Some(b.emit_guessing(Op::ToFloat64, Repr::Float64, &[number]))
+        };
+        let of_other = |b: &mut Self| {
+            let (other, nan) = (b.guard(Condition::IsCell, &[boxed], false)?, b.float(f64::NAN));
+            let of_rest = |b: &mut Self| {
+                let int = b.emit_guessing(Op::Truncate, Repr::Int32, &[other]);
+                b.float64(int)
+            };
+            b.select(Condition::Is(Predicate::Undefined), &[other], |_| Some(nan), of_rest)
+        };
+        self.select(Condition::Is(Predicate::Number), &[boxed], of_number, of_other)
     }
 
     pub(super) fn allocate(&mut self, kind: Kind, flags: u8, link: u32, words: &[Id]) -> Id {

@@ -7,6 +7,8 @@ use crate::optimizer::deopt::Cause;
 use crate::optimizer::ir::{Condition, Element, Id, OnThrow, Op, Region, Repr, Room, Types, wrapping_op};
 use crate::optimizer::registers::At;
 use propfan_asm::{AluOp, CheckedOp, Cond, FloatCond, Gpr, Label, Mem, Operand, Width, Width::*, abi};
+use propfan_heap::Header;
+use propfan_vm::element_flags::READ_ONLY;
 use propfan_vm::string::{ATOM, WIDE};
 use propfan_vm::tiering::DISCARDED_SITE;
 use propfan_vm::{Kind, Value, ops};
@@ -50,15 +52,13 @@ impl Generator<'_> {
             Condition::Float(cond) => {
                 e.branch_f64(if when { cond } else { cond.invert() }, first.fpr(), second.fpr(), target)
             }
-            Condition::StrictlyEqual
-                if let Some(atom) =
-                    self.graph.bits(inputs[1]).filter(|_| self.graph[inputs[1]].types == Types::STRING) =>
-            {
+            Condition::StrictlyEqual if self.graph[inputs[1]].types == Types::STRING => {
                 let (value, temp) = (first.gpr(), operands.temp.gpr());
                 let unknown = e.defer(move |e| {
                     e.load(W32, temp, Mem::at(value, STRING_LENGTH));
                     e.branch(W32, Cond::Ne, temp, Mem::at(second.gpr(), STRING_LENGTH), no);
-                    e.preserving_call(function!(ops::strictly_equal), &[value.into(), atom.into()], Some(temp));
+                    e.branch_if_first_units_differ(value, second.gpr(), temp, no);
+                    e.preserving_call(function!(ops::strictly_equal), &[value.into(), second.gpr().into()], Some(temp));
                     e.branch(W32, Cond::Eq, temp, Value::TRUE.bits(), yes);
                     e.jump(no);
                 });
@@ -66,7 +66,9 @@ impl Generator<'_> {
                 if !self.graph[inputs[0]].types.is_within(Types::STRING) {
                     e.branch_kind(value, Cond::BelowEq, Kind::LAST_STRING, false, no);
                 }
-                e.branch_test(W8, true, Mem::at(value, FLAGS), i32::from(ATOM), unknown);
+                e.load(W8, temp, Mem::at(second.gpr(), FLAGS));
+                e.alu(W32, AluOp::And, temp, temp, i32::from(ATOM));
+                e.branch_test(W8, true, Mem::at(value, FLAGS), temp, unknown);
                 e.jump(no);
                 self.fresh.clear();
             }
@@ -215,6 +217,11 @@ impl Generator<'_> {
                 self.store_value((node.inputs[0], storage), slot, (node.inputs[2], inputs[2]), temp.gpr());
             }
             Op::StoreElement(element) => self.store_element(element, operands),
+            Op::LoadSlot(offset) => {
+                self.e.load(W64, result.gpr(), Mem::indexed(inputs[0].gpr(), inputs[1].gpr(), 3, offset))
+            }
+            Op::Admit => self.admit(inputs[0].gpr(), node.inputs[1], inputs[1]),
+            Op::Inherits => self.inherits(inputs[0].gpr(), inputs[1].gpr(), result.gpr(), temp.gpr()),
             Op::StoreDense => self.store_dense(id, operands),
             Op::CharCode => self.char_code(inputs[0].gpr(), inputs[1].gpr(), result.gpr(), temp.gpr()),
             Op::Allocate { header, site, room } => {
@@ -282,22 +289,77 @@ impl Generator<'_> {
         }
     }
 
+    fn admit(&mut self, array: Gpr, value: Id, at: At) {
+        match self.graph[value].types {
+            Types::INT32 => {}
+            types if types.is_within(Types::NUMBER) => self.e.admit_number(array),
+            _ => self.e.admit(array, at.gpr()),
+        }
+    }
+
+    fn inherits(&mut self, object: Gpr, prototype: Gpr, result: Gpr, current: Gpr) {
+        let (e, shapes) = (&mut self.e, self.graph.heap_base + SHAPE_PROTOTYPE as u64);
+        let (found, done) = (e.new_label(), e.new_label());
+        e.mov(W64, result, object);
+        let next = e.here();
+        e.mov(W64, current, result);
+        e.load(W32, result, Mem::at(current, LINK));
+        e.alu(W64, AluOp::Shl, result, result, 3);
+        e.alu(W64, AluOp::Add, result, result, shapes);
+        e.load(W64, result, Mem::at(result, 0));
+        e.branch(W64, Cond::Eq, result, prototype, found);
+        e.branch(W64, Cond::Ne, result, 0, next);
+        // A proxy's shape has no prototype.
+        e.branch(W8, Cond::Below, Mem::at(current, KIND), Kind::Exotic as i32, done);
+        e.branch(W8, Cond::Above, Mem::at(current, KIND), Kind::CallableExotic as i32, done);
+        e.mov(W32, result, 2);
+        e.jump(done);
+        e.bind(found);
+        e.mov(W32, result, 1);
+        e.bind(done);
+    }
+
     /// The result register serves as a second temporary.
     fn store_dense(&mut self, id: Id, operands: &Operands<'_>) {
         let [array, index, value] = [0, 1, 2].map(|input| operands.inputs[input].gpr());
         let (data, temp, failure, done) =
             (operands.result.gpr(), operands.temp.gpr(), self.failure(id, operands), self.e.new_label());
         let e = &mut self.e;
+        let has_room = e.new_label();
         let slow = e.defer(move |e| {
             e.preserving_call(function!(helpers::store_dense), &[array, index, value].map(Operand::from), Some(temp));
             e.branch(W64, Cond::Eq, temp, 0, failure);
             e.jump(done);
         });
-        e.branch(W32, Cond::AboveEq, index, Mem::at(array, ARRAY_CAPACITY), slow);
+        // A young array gets its first storage here.
+        let full = e.defer(move |e| {
+            const CAPACITY: usize = 4;
+            e.branch(W32, Cond::Ne, Mem::at(array, ARRAY_CAPACITY), 0, slow);
+            e.branch(W32, Cond::Ne, index, 0, slow);
+            e.branch_test(W8, true, Mem::at(array, FLAGS), i32::from(Header::YOUNG), slow);
+            e.allocate_or(
+                data,
+                temp,
+                Header::bits(Kind::Storage as u8, Header::YOUNG, CAPACITY + 1, CAPACITY as u32),
+                CAPACITY + 1,
+                slow,
+            );
+            (1..=CAPACITY as i32).for_each(|word| e.store(W64, Mem::at(data, word * 8), Value::HOLE.bits()));
+            e.alu(W64, AluOp::Add, data, data, 8);
+            e.store(W64, Mem::at(array, ARRAY_DATA), data);
+            e.store(W32, Mem::at(array, ARRAY_CAPACITY), CAPACITY as u32);
+            e.jump(has_room);
+        });
+        e.branch(W32, Cond::AboveEq, index, Mem::at(array, ARRAY_CAPACITY), full);
+        e.bind(has_room);
         e.branch(W32, Cond::Above, index, Mem::at(array, ARRAY_LENGTH), slow);
-        e.branch_unless_storable(array, value, slow);
-        e.load(W64, data, Mem::at(array, ARRAY_DATA));
-        e.store_with_barrier(Mem::at(data, -8), Mem::indexed(data, index, 3, 0), value, temp);
+        e.branch_test(W8, false, Mem::at(array, FLAGS), i32::from(READ_ONLY), slow);
+        let stored = self.graph[id].inputs[2];
+        self.admit(array, stored, operands.inputs[2]);
+        self.e.load(W64, data, Mem::at(array, ARRAY_DATA));
+        self.fresh.clear();
+        self.store_value((id, Mem::at(data, -8)), Mem::indexed(data, index, 3, 0), (stored, operands.inputs[2]), temp);
+        let e = &mut self.e;
         e.branch(W32, Cond::Below, index, Mem::at(array, ARRAY_LENGTH), done);
         e.alu_mem(W32, AluOp::Add, Mem::at(array, ARRAY_LENGTH), 1);
         e.bind(done);

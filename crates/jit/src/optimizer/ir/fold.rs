@@ -115,7 +115,11 @@ impl Graph {
             (Op::Uint32ToFloat64, Some(int), _) => Some(self.float_constant(int.cast_unsigned().into())),
             (Op::Float(op), ..) => {
                 let [left, right] = [first, inputs[1]].map(|input| self.bits(input).map(f64::from_bits));
-                Some(self.float_constant(compute_float(op, left?, right?)))
+                match (op, left, right) {
+                    (FloatOp::Mul | FloatOp::Div, _, Some(1.0)) => Some(first),
+                    (FloatOp::Mul, Some(1.0), _) => Some(inputs[1]),
+                    _ => Some(self.float_constant(compute_float(op, left?, right?))),
+                }
             }
             _ => None,
         }

@@ -27,8 +27,6 @@ pub enum Region {
     Extent,
     Elements,
     TypedElements,
-    /// The contents of maps and sets.
-    Tables,
     /// The properties whose keys have this hash.
     Field(u8),
     /// The same, in an object whose shape says that the property is never assigned again.
@@ -48,8 +46,7 @@ impl Region {
             Region::Extent => Some(3),
             Region::Elements => Some(4),
             Region::TypedElements => Some(5),
-            Region::Tables => Some(6),
-            Region::Field(hash) => Some(7 + usize::from(hash) % 37),
+            Region::Field(hash) => Some(6 + usize::from(hash) % 38),
             Region::Variable(slot) => Some(44 + usize::from(slot) % 20),
         }
     }
@@ -188,6 +185,12 @@ pub enum Op {
     LoadElement(Element),
     /// Inputs: the data, the index, the value, and what keeps the data alive.
     StoreElement(Element),
+    /// The slot at an index from this offset of an object, whatever its key.
+    LoadSlot(i32),
+    /// Widens the element kind of a dense array to take a value. No other operation asks about kinds.
+    Admit,
+    /// Whether an object has the second input as a prototype: one if so, zero if not, and two if a proxy must be asked.
+    Inherits,
     /// Stores at any index near a simple array's end, or exits.
     StoreDense,
     /// The code unit at an index that is in bounds.
@@ -201,7 +204,7 @@ pub enum Op {
     /// A megamorphic site's property, or zero if the shared table does not have it.
     Probe(crate::emit::Probe),
 
-    /// Calls a helper that runs no script and cannot throw, and that writes these regions.
+    /// Calls a helper that runs no script, and that writes these regions. If it throws, it has done nothing else.
     CallLeaf(u64, u64),
     /// The same, for one that only reads this region.
     CallPure(u64, Region),
@@ -245,14 +248,20 @@ impl Op {
             | Op::CharCode => reading(Region::Immutable),
             // These also stand for "the operand has no `valueOf` to call".
             Op::ToInt32 | Op::ToFloat64 | Op::Truncate => Effects { is_removable: false, ..reading(Region::Immutable) },
-            Op::Parameter(_) | Op::Phi | Op::Pin | Op::Virtual | Op::Allocate { .. } | Op::Probe(_) => {
-                Effects { is_movable: false, ..reading(Region::Immutable) }
-            }
+            Op::Parameter(_)
+            | Op::Phi
+            | Op::Pin
+            | Op::Virtual
+            | Op::Allocate { .. }
+            | Op::Probe(_)
+            | Op::LoadSlot(_) => Effects { is_movable: false, ..reading(Region::Immutable) },
             Op::Check(condition, _) => Effects { is_removable: false, ..reading(condition.reads()) },
             Op::Test(condition, _) => reading(condition.reads()),
             Op::Load(_, region) | Op::CallPure(_, region) => reading(region),
             Op::LoadElement(element) => reading(region_of(element)),
             Op::Store(_, region) => writing(region.mask()),
+            Op::Inherits => reading(Region::Shape),
+            Op::Admit => writing(0),
             Op::SetShape(_) => writing(Region::Shape.mask()),
             Op::StoreElement(element) => writing(region_of(element).mask()),
             Op::StoreDense => writing(regions(&[Region::Flags, Region::Extent, Region::Elements])),

@@ -44,7 +44,9 @@ pub fn temporaries(op: Op, graph: &Graph, inputs: &[Id]) -> (bool, bool) {
         Op::Box | Op::ToInt32 => (from(Repr::Float64), from(Repr::Float64)),
         Op::ToFloat64 => (from(Repr::Tagged), false),
         Op::CheckedInt(op) => (op == CheckedOp::Mul, false),
-        Op::Store(..) | Op::StoreDense | Op::CharCode | Op::Allocate { .. } | Op::Probe(_) => (true, false),
+        Op::Store(..) | Op::StoreDense | Op::Inherits | Op::CharCode | Op::Allocate { .. } | Op::Probe(_) => {
+            (true, false)
+        }
         Op::StoreElement(element) => (!matches!(element, Element::Typed(_)), false),
         _ => (false, false),
     }
@@ -61,6 +63,7 @@ pub fn reads_early(op: Op, graph: &Graph, inputs: &[Id]) -> bool {
         | Op::FloatUnary(_)
         | Op::Load(..)
         | Op::LoadElement(_)
+        | Op::LoadSlot(_)
         | Op::AddWord
         | Op::Box
         | Op::Test(Condition::Int(_), _)
