@@ -62,6 +62,8 @@ impl CommandLine {
                 Short('i') | Long("interactive") if task.is_none() => task = Some(Task::Interactive),
                 Short('r') | Long("require") => settings.required.push(text_of(parser.value()?)),
                 Short('C') | Long("conditions") => settings.conditions.push(text_of(parser.value()?)),
+                // The program's `process` finds these among its flags.
+                Long("no-warnings" | "no-deprecation") => {}
                 Long("import") => settings.imported.push(text_of(parser.value()?)),
                 Short('h') | Long("help") => task = Some(Task::Help),
                 Short('v') | Long("version") => task = Some(Task::Version),

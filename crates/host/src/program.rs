@@ -46,6 +46,7 @@ const GLOBALS: &LazyGlobals = &[
     ("perf_hooks", &["performance", "PerformanceObserver"]),
     ("internal/text", &["TextEncoder", "TextDecoder"]),
     ("internal/intl", &["Intl"]),
+    ("stream/web", &["ReadableStream", "WritableStream", "TransformStream"]),
     ("internal/clone", &["structuredClone"]),
     ("internal/errors", &["DOMException"]),
     ("internal/channel", &["MessageChannel", "MessagePort"]),

@@ -259,6 +259,15 @@ const methods = Object.assign(Buffer.prototype, {
 methods.toLocaleString = methods.toString;
 methods[Symbol.for("nodejs.util.inspect.custom")] = methods.inspect;
 
+for (const name of ["ascii", "base64", "base64url", "hex", "latin1", "ucs2", "utf8"]) {
+  methods[`${name}Slice`] = function (start, end) {
+    return methods.toString.call(this, name, start, end);
+  };
+  methods[`${name}Write`] = function (string, offset, length) {
+    return methods.write.call(this, string, offset, length, name);
+  };
+}
+
 for (const size of [2, 4, 8]) {
   methods[`swap${size * 8}`] = function () {
     if (this.length % size !== 0)

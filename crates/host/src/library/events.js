@@ -24,7 +24,7 @@ function listenersOf(emitter, event) {
 }
 
 /**
- * A list is never changed in place, so a running `emit` is not disturbed.
+ * A list changes in place only by growing at its end, so a running `emit` is not disturbed.
  * @type {(emitter: EventEmitter, event: string | symbol, listeners: Function[]) => void}
  */
 function store(emitter, event, listeners) {
@@ -41,8 +41,10 @@ function add(emitter, event, listener, isFirst) {
   typed(listener, "function", "listener");
   if (emitter._events?.newListener) emitter.emit("newListener", event, listener.listener ?? listener);
   const others = listenersOf(emitter, event);
-  store(emitter, event, isFirst ? [listener, ...others] : [...others, listener]);
-  const [count, most] = [others.length + 1, emitter._maxListeners ?? EventEmitter.defaultMaxListeners];
+  const count = others.length + 1;
+  if (isFirst) store(emitter, event, [listener, ...others]);
+  else store(emitter, event, (others.push(listener), others));
+  const most = emitter._maxListeners ?? EventEmitter.defaultMaxListeners;
   if (most > 0 && count > most && !warned.has(emitter)) {
     warned.add(emitter);
     const message = `Possible EventEmitter memory leak detected. ${count} ${String(event)} listeners added. MaxListeners is ${most}. Use emitter.setMaxListeners() to increase limit`;

@@ -14,12 +14,14 @@ const TRANSFERS = {
   writev: ["bytesWritten", "buffers"],
 };
 
+/** @type {(value: string, method: Function) => Function} */
+const named = (value, method) => Object.defineProperty(method, "name", { value });
+
 const fs = { constants, Stats, Dirent, Dir };
 
 for (const name in operations) {
   const plan = operations[name];
-  /** @type {(...values: any[]) => any} */
-  fs[`${name}Sync`] = (...values) => runNow(plan(...values));
+  fs[`${name}Sync`] = named(`${name}Sync`, (...values) => runNow(plan(...values)));
   /** @type {(...values: any[]) => void} */
   fs[name] = (...values) => {
     while (values.length > 1 && values.at(-1) === undefined) values.pop();
@@ -43,6 +45,7 @@ for (const name in operations) {
             : callback(null, result),
     );
   };
+  named(name, fs[name]);
   if (name in TRANSFERS) {
     const [count, data] = TRANSFERS[name];
     fs[name][PROMISIFIED] = (...values) =>

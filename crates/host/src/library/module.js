@@ -261,6 +261,8 @@ const absent = (name) => () => {
   throw builtin("internal/errors").unsupported(`module.${name}`);
 };
 
+/** @type {(specifiers?: string[]) => void} */
+Module._preloadModules = (specifiers) => specifiers?.forEach(shared.preload);
 Module._cache = { __proto__: null };
 Module._pathCache = { __proto__: null };
 Module.Module = Module;
@@ -272,7 +274,13 @@ Module.wrap = (text) => Module.wrapper.join(text);
 Module.findSourceMap = () => undefined;
 Module.register = absent("register");
 Module.syncBuiltinESMExports = absent("syncBuiltinESMExports");
-return Object.defineProperties(Module, {
-  builtinModules: { get: loader.builtinModules, enumerable: true, configurable: true },
-  globalPaths: { get: globalPaths, enumerable: true, configurable: true },
-});
+for (const [name, get] of [
+  ["builtinModules", loader.builtinModules],
+  ["globalPaths", globalPaths],
+]) {
+  const set = function (value) {
+    Object.defineProperty(this, name, { value, writable: true, enumerable: true, configurable: true });
+  };
+  Object.defineProperty(Module, name, { get, set, enumerable: true, configurable: true });
+}
+return Module;

@@ -52,7 +52,7 @@ shared.exit = function exit(code) {
 
 /** @type {(warning: Error & { code?: string, detail?: string }) => void} */
 function printWarning({ name, message, code, detail }) {
-  if (process.env.NODE_NO_WARNINGS === "1") return;
+  if (process.env.NODE_NO_WARNINGS === "1" || process.execArgv.includes("--no-warnings")) return;
   builtin("console").error(
     `(propfan:${pid}) ${code ? `[${code}] ` : ""}${name}: ${message}${detail ? `\n${detail}` : ""}`,
   );
@@ -81,6 +81,8 @@ const process = Object.assign(Object.setPrototypeOf(new EventEmitter(), prototyp
   argv: [execPath, ...system.programArguments()],
   env: new Proxy(system.environment(), { set: (variables, name, value) => Reflect.set(variables, name, `${value}`) }),
   _exiting: false,
+  /** @type {() => NodeJS.ReadStream} */
+  openStdin: () => process.stdin.resume(),
   exit: shared.exit,
   /** @type {(code: number) => never} */
   reallyExit: (code) => system.exit(code | 0),
@@ -153,7 +155,9 @@ Object.defineProperties(process, {
     get: () => exitCode,
     set(code) {
       exitCode =
-        code == null ? undefined : integer(typeof code === "string" && code !== "" ? +code : code, "code", -(2 ** 31));
+        code == null
+          ? undefined
+          : integer(typeof code === "string" && code !== "" && !Number.isNaN(+code) ? +code : code, "code", -(2 ** 31));
     },
     enumerable: true,
   },
@@ -169,11 +173,12 @@ function watchSignal(event, isWanted) {
   if (typeof event === "string" && event.startsWith("SIG") && event in parts.numbers)
     parts.signals.listen(parts.numbers[event], isWanted);
 }
+if (process.execArgv.includes("--no-deprecation")) process.noDeprecation = true;
 process.on("warning", printWarning);
 process.on("removeListener", (event) => watchSignal(event, process.listenerCount(event) > 0));
 process.on("newListener", (event) => watchSignal(event, true));
 
-shared.process = process;
+Object.assign(shared, { process, env: process.env });
 if (process.env.NODE_CHANNEL_FD) {
   const fd = +process.env.NODE_CHANNEL_FD;
   delete process.env.NODE_CHANNEL_FD;

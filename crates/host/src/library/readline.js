@@ -76,8 +76,7 @@ class Interface extends EventEmitter {
   #submit() {
     const [{ line, history }, question] = [this, this.#question];
     if (this.terminal) {
-      this.#edit(line, line.length);
-      this._writeToOutput("\r\n");
+      this.clearLine();
       if (line.trim() !== "" && line !== history[0])
         (history.unshift(line), history.splice(this.historySize), this.emit("history", history));
     }
@@ -200,6 +199,13 @@ class Interface extends EventEmitter {
     });
   }
 
+  /** Leaves the entry on the screen, and starts an empty one below. @returns {void} */
+  clearLine() {
+    this.#edit(this.line, this.line.length);
+    this._writeToOutput("\r\n");
+    [this.line, this.cursor, this.#row] = ["", 0, 0];
+  }
+
   /** @param {string} text */
   _writeToOutput(text) {
     this.output?.write(text);
@@ -272,6 +278,8 @@ class PromisingInterface extends Interface {
     );
   }
 }
+// Prompt libraries use this older name.
+Interface.prototype._getCursorPos = Interface.prototype.getCursorPos;
 Interface.prototype.question[Symbol.for("nodejs.util.promisify.custom")] = PromisingInterface.prototype.question;
 
 /** @type {(Class: Function) => object} */

@@ -40,6 +40,8 @@ Object.assign(Stream, {
   isReadable: (stream) => stream?.readable ?? null,
   /** @type {(stream: any) => boolean | null} */
   isWritable: (stream) => stream?.writable ?? null,
+  /** @type {(stream: any) => boolean | null} */
+  isDestroyed: (stream) => stream?.destroyed ?? null,
   /** @type {(stream: any) => boolean} */
   isErrored: (stream) => !!stream?.errored,
   /** @type {(stream: any) => boolean} */

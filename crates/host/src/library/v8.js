@@ -5,7 +5,7 @@ const { heap } = natives("machine");
 return {
   ...builtin("internal/errors").absentMembers(
     "v8",
-    "serialize deserialize getHeapSnapshot writeHeapSnapshot setFlagsFromString Serializer Deserializer",
+    "getHeapSnapshot writeHeapSnapshot setFlagsFromString Serializer Deserializer",
   ),
   /** @returns {object} */
   getHeapStatistics() {
@@ -18,5 +18,9 @@ return {
       external_memory: external,
     };
   },
+  /** @type {(value: unknown) => Buffer} */
+  serialize: (value) => builtin("buffer").Buffer.from(JSON.stringify(builtin("internal/clone").flatten(value))),
+  /** @type {(bytes: Uint8Array) => any} */
+  deserialize: (bytes) => builtin("internal/clone").rebuild(JSON.parse(natives("encoding").decodeUtf8(bytes))),
   startupSnapshot: { isBuildingSnapshot: () => false },
 };

@@ -15,6 +15,9 @@ class Context {
   constructor(sandbox) {
     [this.global, this.compile] = newRealm();
     this.sandbox = sandbox === DONT_CONTEXTIFY ? this.global : sandbox;
+    // As in Node, a context has a console that prints nothing.
+    const silent = Object.fromEntries(Object.keys(builtin("console")).map((name) => [name, () => {}]));
+    Object.defineProperty(this.global, "console", { value: silent, writable: true, configurable: true });
     this.builtins = new Set(Reflect.ownKeys(this.global));
   }
 

@@ -18,7 +18,7 @@ const NAMES = {
   https: HTTP,
   inspector: "Session open close waitForDebugger",
   "inspector/promises": "Session open close waitForDebugger",
-  net: "BlockList Server Socket SocketAddress connect createConnection createServer isIP isIPv4 isIPv6",
+  net: "BlockList Server Socket SocketAddress connect createConnection createServer",
   punycode: "decode encode toASCII toUnicode",
   repl: "REPLServer start",
   sea: "getAsset getRawAsset",
@@ -45,6 +45,12 @@ const FACTS = {
   dns: () => ({ promises: builtin("dns/promises") }),
   http2: () => ({ constants: {} }),
   inspector: () => ({ url: () => undefined }),
+  net() {
+    const isIPv4 = (text) => /^((25[0-5]|(2[0-4]|1\d|[1-9]?)\d)(\.(?!$)|$)){4}$/.test(text);
+    const isIPv6 = (text) =>
+      /^[\da-f:.]+(%[\w.:-]+)?$/i.test(text) && builtin("internal/url").URL.canParse(`http://[${text.split("%")[0]}]`);
+    return { isIPv4, isIPv6, isIP: (text) => (isIPv4(text) ? 4 : isIPv6(text) ? 6 : 0) };
+  },
   sea: () => ({ isSea: () => false }),
   sys: () => builtin("util"),
   worker_threads() {

@@ -37,6 +37,14 @@ function difference(actual, expected) {
   return lines;
 }
 
+/** @type {(text: string) => string} Of a long run of common lines, five are kept, and the one before a change. */
+const shortened = (text) =>
+  text.replace(/(?:^ {2}.*\n)+/gm, (run, at) => {
+    const lines = run.split(/(?<=\n)/);
+    const start = lines.slice(0, 5).join("");
+    return at + run.length === text.length ? start : lines.length > 7 ? `${start}...\n${lines.at(-1)}` : run;
+  });
+
 /** @type {(actual: unknown, expected: unknown, operator: string, title?: string) => string} */
 function describeUnequal(actual, expected, operator, title) {
   const [left, right] = [show(actual), show(expected)];
@@ -51,7 +59,8 @@ function describeUnequal(actual, expected, operator, title) {
     ? 'Expected "actual" to be reference-equal to "expected":'
     : `Expected values to be ${strength}:`;
   if (areObjects || left.includes("\n") || right.includes("\n")) {
-    return `${title}\n+ actual - expected\n\n${difference(left.split("\n"), right.split("\n")).join("\n")}\n`;
+    const lines = shortened(`${difference(left.split("\n"), right.split("\n")).join("\n")}\n`);
+    return `${title}\n+ actual - expected\n${/^\.\.\.$/m.test(lines) ? "... Skipped lines\n" : ""}\n${lines}`;
   }
   const strings = [actual, expected].filter((value) => typeof value === "string").length;
   if (left.length + right.length - 2 * strings <= 12 && !(actual === 0 && expected === 0))

@@ -1,4 +1,7 @@
-// `structuredClone`: https://html.spec.whatwg.org/multipage/structured-data.html
+// Structured cloning: https://html.spec.whatwg.org/multipage/structured-data.html
+//
+// A value is flattened to a list of records, the first of which is its own. A record is a kind and then its parts, in
+// which another value is the index of its record. Nothing recurses, so depth is no limit.
 "use strict";
 const { classOf, unbox } = natives("introspection");
 const { DOMException, coded } = builtin("internal/errors");
@@ -12,64 +15,109 @@ const refusal = (value) =>
     "DataCloneError",
   );
 
-/** @type {(value: any, clone: (value: any) => any) => [object, (() => void)?]} A copy, and how to give it its contents. */
-function shell(value, clone) {
-  const filled = (copy, fill) => [copy, () => fill(copy)];
-  const define = (copy, key, enumerable) =>
-    Object.defineProperty(copy, key, { value: clone(value[key]), enumerable, writable: true, configurable: true });
-  const primitive = unbox(value);
-  if (primitive !== undefined) return [Object(clone(primitive))];
-  switch (classOf(value)) {
+/** @type {(value: any, index: (value: unknown) => number, isLocal: boolean) => unknown[]} A local record need not be JSON. */
+function recordOf(value, index, isLocal) {
+  if (typeof value === "function" || typeof value === "symbol") throw refusal(value);
+  if (typeof value === "string" || typeof value === "boolean" || value === null) return ["plain", value];
+  if (typeof value !== "object") return [typeof value, Object.is(value, -0) ? "-0" : `${value}`];
+  const [kind, tag] = [value === shared.env ? undefined : classOf(value), value[Symbol.toStringTag]];
+  if (unbox(value) !== undefined) return ["boxed", index(unbox(value))];
+  switch (kind) {
     case undefined:
     case "Arguments":
-      return filled(Array.isArray(value) ? new Array(value.length) : {}, (copy) => {
-        for (const key of Object.keys(value)) key in copy ? define(copy, key, true) : (copy[key] = clone(value[key]));
-      });
+      return [
+        "object",
+        Array.isArray(value) ? value.length : null,
+        Object.keys(value).map((key) => [key, index(value[key])]),
+      ];
     case "Date":
-      return [new Date(value)];
+      return [kind, `${+value}`];
     case "RegExp":
-      return [new RegExp(value.source, value.flags)];
+      return [kind, value.source, value.flags];
     case "Map":
-      return filled(new Map(), (copy) => value.forEach((item, key) => copy.set(clone(key), clone(item))));
+      return [kind, [...value].map((entry) => entry.map(index))];
     case "Set":
-      return filled(new Set(), (copy) => value.forEach((item) => copy.add(clone(item))));
+      return [kind, [...value].map(index)];
     case "ArrayBuffer":
       if (value.detached) throw refusal(value);
-      return [value[Symbol.toStringTag] === "SharedArrayBuffer" ? value : value.slice()];
+      return isLocal ? ["plain", tag === kind ? value.slice() : value] : [kind, new Uint8Array(value).toBase64()];
     case "TypedArray":
     case "DataView":
       return [
-        new globalThis[value[Symbol.toStringTag]](
-          clone(value.buffer),
-          value.byteOffset,
-          value.length ?? value.byteLength,
-        ),
+        "view",
+        !isLocal && builtin("buffer").Buffer.isBuffer(value) ? "Buffer" : tag,
+        index(value.buffer),
+        value.byteOffset,
+        value.length ?? value.byteLength,
       ];
     case "Error":
-      return filled(new (ERRORS[value.name] ?? Error)(value.message), (copy) =>
-        ["stack", "cause"].forEach((key) => key in value && define(copy, key, false)),
-      );
+      return [
+        kind,
+        `${value.name}`,
+        ["message", "stack", "cause"].filter((key) => Object.hasOwn(value, key)).map((key) => [key, index(value[key])]),
+      ];
     default:
       throw refusal(value);
   }
 }
 
-/** @type {<T>(root: T, options?: { transfer?: ArrayBuffer[] }) => T} */
-function structuredClone(root, options) {
-  if (arguments.length === 0) throw coded(TypeError, "ERR_MISSING_ARGS", 'The "value" argument must be specified');
-  const [copies, unfilled] = [new Map(), []];
-  const clone = (value) => {
-    if (typeof value === "function" || typeof value === "symbol") throw refusal(value);
-    if (typeof value !== "object" || value === null) return value;
-    if (copies.has(value)) return copies.get(value);
-    const [copy, fill] = shell(value, clone);
-    copies.set(value, copy);
-    if (fill) unfilled.push(fill);
-    return copy;
+/** @type {(root: unknown, isLocal?: boolean) => unknown[][]} */
+function flatten(root, isLocal = false) {
+  const [values, indices] = [[], new Map()];
+  const index = (value) => {
+    if (typeof value === "object" && !indices.has(value)) indices.set(value, values.push(value) - 1);
+    return typeof value === "object" ? indices.get(value) : values.push(value) - 1;
   };
-  const result = clone(root);
-  for (const fill of unfilled) fill();
-  for (const buffer of options?.transfer ?? []) buffer.transfer(0);
-  return result;
+  index(root);
+  return Array.from(values.values(), (value) => recordOf(value, index, isLocal));
 }
-return { structuredClone };
+
+/** @type {(records: any[][]) => any} */
+function rebuild(records) {
+  const values = new Array(records.length);
+  const makers = {
+    plain: (value) => value,
+    undefined: () => undefined,
+    number: Number,
+    bigint: BigInt,
+    boxed: (index) => Object(at(index)),
+    object: (length) => (length === null ? {} : new Array(length)),
+    Date: (time) => new Date(+time),
+    RegExp,
+    Map: () => new Map(),
+    Set: () => new Set(),
+    ArrayBuffer: (text) => Uint8Array.fromBase64(text).buffer,
+    view: (name, index, offset, length) =>
+      name === "Buffer"
+        ? builtin("buffer").Buffer.from(at(index), offset, length)
+        : new globalThis[name](at(index), offset, length),
+    Error: (name) => new (ERRORS[name] ?? Error)(),
+  };
+  const at = (index) => (values[index] ??= makers[records[index][0]](...records[index].slice(1)));
+  records.forEach(([kind, first, properties], index) => {
+    const value = at(index);
+    if (kind === "Map") for (const [key, item] of first) value.set(at(key), at(item));
+    if (kind === "Set") for (const item of first) value.add(at(item));
+    if (kind !== "object" && kind !== "Error") return;
+    for (const [key, item] of properties) {
+      if (kind === "object" && !(key in value)) value[key] = at(item);
+      else
+        Object.defineProperty(value, key, {
+          value: at(item),
+          enumerable: kind === "object",
+          writable: true,
+          configurable: true,
+        });
+    }
+  });
+  return values[0];
+}
+
+/** @type {<T>(value: T, options?: { transfer?: ArrayBuffer[] }) => T} */
+function structuredClone(value, options) {
+  if (arguments.length === 0) throw coded(TypeError, "ERR_MISSING_ARGS", 'The "value" argument must be specified');
+  const copy = rebuild(flatten(value, true));
+  for (const buffer of options?.transfer ?? []) buffer.transfer(0);
+  return copy;
+}
+return { structuredClone, flatten, rebuild };

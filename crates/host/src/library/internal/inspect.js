@@ -139,7 +139,7 @@ class Inspector {
       if (shown !== given) return typeof shown === "object" ? this.show(shown) : this.reindent(`${shown}`);
     }
     if (!this.ancestors.includes(value))
-      return value === given ? this.showObject(value) : `Proxy(${this.showObject(value)})`;
+      return value === given || given === shared.env ? this.showObject(value) : `Proxy(${this.showObject(value)})`;
     return this.stylize(`[Circular *${this.cycles.indexOf(value) + 1 || this.cycles.push(value)}]`, "special");
   }
 
@@ -324,7 +324,7 @@ class Inspector {
     ];
     const [open, close] = isList ? "[]" : "{}";
     if (keys.length === 0 && (!contents || size === 0))
-      return base === undefined ? label + open + close : this.stylize(base, style);
+      return base === undefined ? label + open + close : style ? this.stylize(base, style) : base;
     const level = this.ancestors.length;
     if (level > this.depth) {
       return this.stylize(
@@ -335,8 +335,16 @@ class Inspector {
 
     this.lastLevel = level;
     this.ancestors.push(object);
-    const items = contents?.() ?? [];
-    const properties = keys.map((key) => this.showProperty(object, key, !isEnumerable(key)));
+    const { indentation } = this;
+    let items, properties;
+    try {
+      items = contents?.() ?? [];
+      properties = keys.map((key) => this.showProperty(object, key, !isEnumerable(key)));
+    } catch (error) {
+      if (!(error instanceof RangeError && error.message.startsWith("Maximum call stack"))) throw error;
+      [this.ancestors.length, this.indentation] = [level, indentation];
+      return `[${name}: Inspection interrupted prematurely. Maximum call stack size exceeded.]`;
+    }
     if (this.options.sorted) properties.sort(this.options.sorted === true ? undefined : this.options.sorted);
     this.ancestors.pop();
 

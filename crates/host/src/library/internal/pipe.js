@@ -124,6 +124,8 @@ class Output extends Writable {
 }
 const writeNow = Output.prototype._write;
 Output.prototype._isStdio = true;
+// It never keeps the program alive.
+Output.prototype.ref = Output.prototype.unref = Output.prototype.destroySoon = Output.prototype.destroy;
 
 return {
   Pipe,

@@ -59,6 +59,8 @@ const win32 = {
         .join("\\")
         .replace(/^([\\/])\\/, "$1"),
     ),
+  /** @type {(path: string, pattern: string) => boolean} */
+  matchesGlob: (...texts) => posix.matchesGlob(...texts.map((text) => split(text).join(""))),
   /** @type {(path: string) => string} */
   dirname: (path) => parse(path).dir || ".",
   /** @type {(path: string, suffix?: string) => string} */

@@ -376,6 +376,7 @@ defineGetters(
   {
     readable: (state) => state.readable !== false && !state.destroyed && !state.errorEmitted && !state.endEmitted,
     readableAborted: (state) => state.readable !== false && (state.destroyed || !!state.errored) && !state.endEmitted,
+    readableBuffer: ({ buffer }) => buffer.items.slice(buffer.first),
     readableDidRead: (state) => state.didRead,
     readableEncoding: (state) => state.encoding,
     readableEnded: (state) => state.endEmitted,

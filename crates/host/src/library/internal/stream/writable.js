@@ -206,6 +206,7 @@ function addWritableMethods(prototype) {
     {
       writable: (state) => state.writable !== false && !state.destroyed && !state.errored && !state.ending,
       writableAborted: (state) => state.writable !== false && (state.destroyed || !!state.errored) && !state.finished,
+      writableBuffer: ({ queue }) => queue.items.slice(queue.first),
       writableCorked: (state) => state.corked,
       writableEnded: (state) => state.ending,
       writableFinished: (state) => state.finished,
