@@ -6,6 +6,7 @@ const ROWS = 30;
 const LIMIT = 5000;
 const SHADES = " .:-=+*#%";
 
+/** @type {(real: number, imaginary: number) => number} */
 function stepsToEscape(real, imaginary) {
   let x = 0;
   let y = 0;

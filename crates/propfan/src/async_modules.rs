@@ -53,7 +53,9 @@ async fn fetch_one(loader: Arc<impl AsyncModuleLoader>, name: String) -> Result<
     let module = match loader.load(&name).await? {
         ModuleSource::Text(text) => CompiledModule::compile(&name, text)?,
         ModuleSource::Compiled(module) => module,
-        source @ (ModuleSource::Default(_) | ModuleSource::Object(..)) => return Ok((source, Vec::new())),
+        source @ (ModuleSource::Default(_) | ModuleSource::Object(..) | ModuleSource::Deferred(..)) => {
+            return Ok((source, Vec::new()));
+        }
     };
     let requests = propfan_vm::ModuleRequest::all_of(&module.0);
     let imports = requests.iter().map(|request| loader.resolve(module.name(), &request.specifier, &request.attributes));
