@@ -13,7 +13,7 @@ use crate::{Bytecode, Flow, Instruction, Label, Place, Reg, Role, Src};
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
 pub struct RegisterSet(
     /// Never ends in a zero word.
-    SmallVec<[u64; 2]>,
+    SmallVec<u64, 2>,
 );
 
 impl RegisterSet {
@@ -157,7 +157,7 @@ impl<'b> Liveness<'b> {
     fn walk_back(&self, index: usize, mut offset: Label, mut visit: impl FnMut(Label, &RegisterSet)) -> RegisterSet {
         let next = self.blocks.get(index + 1);
         let end = next.map_or(Label(self.bytecode.words()), |next| next.start);
-        let mut instructions = SmallVec::<[Instruction; MAX_BLOCK_LENGTH]>::new();
+        let mut instructions = SmallVec::<Instruction, MAX_BLOCK_LENGTH>::new();
         while offset < end {
             let instruction = self.bytecode.instruction_at(offset);
             offset.0 += instruction.opcode().words() as u32;

@@ -59,7 +59,7 @@ impl FunctionKind {
     }
 }
 
-pub(crate) type FunctionName = SmallVec<[u8; 16]>;
+pub(crate) type FunctionName = SmallVec<u8, 16>;
 
 pub struct FunctionTemplate {
     source: Arc<Source>,

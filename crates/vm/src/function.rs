@@ -257,10 +257,10 @@ impl Object {
     }
 
     /// What a function starts with. Of bound ones, this is right for those that were bound lazily.
-    fn first_length_and_name(self) -> Option<(u32, SmallVec<[u8; 32]>)> {
+    fn first_length_and_name(self) -> Option<(u32, SmallVec<u8, 32>)> {
         if let Some(Bound { target, arguments, .. }) = self.bound() {
             let (length, mut name) = target.first_length_and_name()?;
-            name.insert_from_slice(0, b"bound ");
+            name.splice(..0, b"bound ".iter().copied());
             return Some((length.saturating_sub(arguments.len() as u32), name));
         }
         let native =

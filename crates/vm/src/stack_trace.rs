@@ -144,7 +144,7 @@ impl StackFrame {
     /// What the function was called as a method of, if anything.
     pub fn type_name(&self, cx: &Cx) -> Option<String> {
         let is_method = !self.is_construct && self.position.is_none_or(|(code, _)| !code.template.kind().is_arrow());
-        let this = Some(self.this).filter(|_| is_method)?;
+        let this = is_method.then_some(self.this)?;
         let primitive = || this.as_string().map(|_| "String").or(this.as_number().map(|_| "Number"));
         let Some(this) = this.as_object() else { return primitive().map(String::from) };
         if cx.realm().is(this, Intrinsic::Global) {

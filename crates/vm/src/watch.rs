@@ -23,7 +23,7 @@ pub struct WatchCell {
     pub holder: Field<Option<Object>>,
     key: Option<PropertyKey>,
     /// Keeps the watches that this one depends on alive.
-    causes: RefCell<smallvec::SmallVec<[Watch; 1]>>,
+    causes: RefCell<smallvec::SmallVec<Watch, 1>>,
     dependents: RefCell<Vec<Field<Option<Watch>>>>,
     /// The optimized code that this watch stands for.
     pub(crate) code: Cell<Option<crate::tiering::CodeId>>,

@@ -96,7 +96,7 @@ fn sorted(cx: &mut Cx, values: &[Value], comparator: Option<Object>) -> JsResult
     let storage = Storage::copy_of(cx, values, values.len());
     let fields = storage.fields();
     let at = |index: u32| fields[index as usize].get();
-    let mut order = SmallVec::<[u32; MIN_MERGED]>::with_capacity(fields.len());
+    let mut order = SmallVec::<u32, MIN_MERGED>::with_capacity(fields.len());
     order.extend((0..fields.len() as u32).filter(|&index| !at(index).is_hole() && !at(index).is_undefined()));
     if let Some(comparator) = comparator {
         merge_sort(

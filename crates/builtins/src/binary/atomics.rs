@@ -73,7 +73,7 @@ impl Place {
                 // SAFETY: an aligned element of this size is at the address.
                 let atomic = unsafe { <$atomic>::from_ptr(address.cast()) };
                 let (Ok(old) | Err(old)) =
-                    atomic.fetch_update(SeqCst, SeqCst, |old| change(old.into()).map(|new| new as _));
+                    atomic.try_update(SeqCst, SeqCst, |old| change(old.into()).map(|new| new as _));
                 u64::from(old)
             }};
         }

@@ -98,7 +98,7 @@ impl Memory {
     /// False, with no change, if `length` is past the maximum or, unless the memory `may_shrink`, below the present one.
     pub(super) fn resize(&self, length: usize, may_shrink: bool) -> bool {
         let is_allowed = |old| self.max_length.is_some_and(|max| length <= max) && (may_shrink || length >= old);
-        let Ok(old) = self.length.fetch_update(SeqCst, SeqCst, |old| is_allowed(old).then_some(length)) else {
+        let Ok(old) = self.length.try_update(SeqCst, SeqCst, |old| is_allowed(old).then_some(length)) else {
             return false;
         };
         // SAFETY: both lengths are within the maximum.

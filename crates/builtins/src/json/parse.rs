@@ -96,7 +96,6 @@ impl<'a, U: Unit> Parser<'a, U> {
 
     #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
-        // Not `at += usize::from(is_next)`: once that is inlined into an `if`, rustc 1.95 drops the addition.
         if self.peek() != byte {
             return false;
         }

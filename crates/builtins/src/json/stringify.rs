@@ -27,7 +27,7 @@ struct Serializer {
     /// The object, keys and shape of each container that is being written, from the outermost.
     open: List,
     /// The `next` and `end` of all those but the innermost.
-    suspended: SmallVec<[(u64, u64); 16]>,
+    suspended: SmallVec<(u64, u64), 16>,
     /// How many of the deep ones have each identity hash.
     deep: FxHashMap<u32, u32>,
 }

@@ -115,7 +115,7 @@ pub(crate) fn grouped(integer: &str) -> String {
 }
 
 /// The digits of a finite number, until they tell it from its neighbours.
-pub(super) fn in_radix(x: f64, radix: u32) -> SmallVec<[u8; 32]> {
+pub(super) fn in_radix(x: f64, radix: u32) -> SmallVec<u8, 32> {
     let symbol = |digit: u32| b"0123456789abcdefghijklmnopqrstuvwxyz"[digit as usize];
     let (magnitude, mut text) = (x.abs(), SmallVec::new());
     if x < 0.0 {
@@ -125,7 +125,7 @@ pub(super) fn in_radix(x: f64, radix: u32) -> SmallVec<[u8; 32]> {
         text.extend(BigInt::truncating(magnitude).in_radix(radix as _).to_string().bytes());
         return text;
     }
-    let (mut whole, mut fraction) = (magnitude as u64, SmallVec::<[u32; 16]>::new());
+    let (mut whole, mut fraction) = (magnitude as u64, SmallVec::<u32, 16>::new());
     let mut rest = magnitude - whole as f64;
     let mut tolerance = ((magnitude.next_up() - magnitude) / 2.0).max(f64::from_bits(1));
     while rest >= tolerance {
@@ -148,7 +148,7 @@ pub(super) fn in_radix(x: f64, radix: u32) -> SmallVec<[u8; 32]> {
         start -= 1;
         (digits[start], whole) = (symbol((whole - rest * base) as u32), rest);
     }
-    text.extend_from_slice(&digits[start..]);
+    text.extend(&digits[start..]);
     if !fraction.is_empty() {
         text.push(b'.');
         text.extend(fraction.into_iter().map(symbol));

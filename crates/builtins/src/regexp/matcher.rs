@@ -213,7 +213,11 @@ impl PatternData {
             self.groups_shape.set(cx, Some(shape));
             shape
         });
-        let groups = Object::with_shape(cx, shape, &SmallVec::<[Value; 16]>::from_elem(Value::UNDEFINED, names.len()));
+        let groups = Object::with_shape(
+            cx,
+            shape,
+            &SmallVec::<Value, 16>::from_iter(std::iter::repeat_n(Value::UNDEFINED, names.len())),
+        );
         for (slot, group) in (0..).zip(names) {
             if let Some(&index) = group.indices.iter().find(|&&index| last_span(cx, index as usize).is_some()) {
                 let value = value(cx, index as usize);

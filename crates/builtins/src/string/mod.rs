@@ -152,7 +152,7 @@ fn from_char_code(cx: &mut Cx, _this: Value, rest: &[Value]) -> JsResult<JsStrin
             to.iter_mut().zip(rest).for_each(|(to, code)| *to = byte(code).unwrap_or_default())
         }));
     }
-    let mut units = smallvec::SmallVec::<[u16; 32]>::with_capacity(rest.len());
+    let mut units = smallvec::SmallVec::<u16, 32>::with_capacity(rest.len());
     for code in rest {
         units.push(code.to_int32(cx)? as u16);
     }
@@ -166,7 +166,7 @@ fn from_code_point(cx: &mut Cx, _this: Value, rest: &[Value]) -> JsResult<JsStri
     {
         return Ok(JsString::new(cx, Chars::Utf16(char.encode_utf16(&mut [0; 2]))));
     }
-    let mut units = smallvec::SmallVec::<[u16; 32]>::with_capacity(rest.len());
+    let mut units = smallvec::SmallVec::<u16, 32>::with_capacity(rest.len());
     for value in rest {
         let number = value.to_number(cx)?;
         let code = number as u32;
@@ -174,7 +174,7 @@ fn from_code_point(cx: &mut Cx, _this: Value, rest: &[Value]) -> JsResult<JsStri
             return Err(cx.range_error(format_args!("Invalid code point {}", value.describe(cx))));
         }
         match char::from_u32(code) {
-            Some(char) => units.extend_from_slice(char.encode_utf16(&mut [0; 2])),
+            Some(char) => units.extend(&*char.encode_utf16(&mut [0; 2])),
             None => units.push(code as u16),
         }
     }

@@ -6,8 +6,8 @@ use propfan_vm::Chars;
 use smallvec::SmallVec;
 
 /// The units, 16 bits wide.
-pub(crate) fn widened(chars: Chars<'_>) -> SmallVec<[u16; 32]> {
-    let mut units = SmallVec::from_elem(0, chars.len());
+pub(crate) fn widened(chars: Chars<'_>) -> SmallVec<u16, 32> {
+    let mut units: SmallVec<u16, 32> = std::iter::repeat_n(0, chars.len()).collect();
     chars.copy_to_utf16(&mut units);
     units
 }

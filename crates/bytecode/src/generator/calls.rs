@@ -167,7 +167,7 @@ impl<'a> Generator<'_, 'a> {
             LinkKind::TaggedTemplate { strings, substitutions } => {
                 let (value, this) = self.keep_callee(callee, substitutions.iter().copied());
                 let arguments: Vec<_> = substitutions.iter().map(|&value| Argument { value, spread: false }).collect();
-                let mut values = Values::from_slice(&[self.template_object(strings)]);
+                let mut values = Values::from([self.template_object(strings)]);
                 self.values(&arguments, &mut values);
                 (value, this, Passed::List(values))
             }

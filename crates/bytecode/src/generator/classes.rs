@@ -128,7 +128,7 @@ impl<'a> Generator<'_, 'a> {
 
     fn initializer_closure(&mut self, class: &'a Class<'a>, is_static: bool) -> Reg {
         let name = if is_static { "<static_initializer>" } else { "<instance_members_initializer>" };
-        let (info, name) = (synthetic_info(class, FunctionKind::Method), FunctionName::from_slice(name.as_bytes()));
+        let (info, name) = (synthetic_info(class, FunctionKind::Method), FunctionName::from(name.as_bytes()));
         let (function, closure) =
             (self.compiled_function(Job::Fields { class, is_static }, info, name), self.code.temporary());
         self.new_closure(function, Dest::Scratch(closure));

@@ -296,8 +296,8 @@ impl<'a> Generator<'_, 'a> {
                 &digits
             }
         };
-        let mut name = FunctionName::from_slice(role.prefix().as_bytes());
-        name.extend_from_slice(key);
+        let mut name = FunctionName::from(role.prefix().as_bytes());
+        name.extend(key);
         name
     }
 

@@ -14,7 +14,7 @@ use crate::{Access, BinaryOp, Bytecode, Constant, Instruction, MethodRole, Reg, 
 /// How many values of a list are held in registers at once.
 pub const MAX_LIST_LENGTH: usize = 128;
 
-pub type Values = SmallVec<[Src; 8]>;
+pub type Values = SmallVec<Src, 8>;
 
 /// A primitive that is known without running anything.
 #[derive(Clone, Copy)]
@@ -237,7 +237,7 @@ impl<'a> Generator<'_, 'a> {
     }
 
     pub(super) fn object_literal(&mut self, properties: &'a [Property<'a>], dest: Dest) -> Src {
-        let mut keys = SmallVec::<[Name; 16]>::new();
+        let mut keys = SmallVec::<Name, 16>::new();
         for property in properties.iter().take(Bytecode::MAX_LITERAL_KEYS) {
             let Some(name) = self.plain_key(property).filter(|name| !keys.contains(name)) else { break };
             keys.push(name);

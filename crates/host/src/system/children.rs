@@ -86,8 +86,8 @@ impl Plan {
                 if is_detached {
                     nix::unistd::setsid()?;
                 }
-                // SAFETY: `dup2` touches no memory, and nothing else runs in the child.
                 further.iter().try_for_each(|(end, to)| {
+                    // SAFETY: `dup2` touches no memory, and nothing else runs in the child.
                     nix::Error::result(unsafe { libc::dup2(end.as_raw_fd(), *to) }).map(drop)
                 })?;
                 Ok(())

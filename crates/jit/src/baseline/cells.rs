@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 /// A larger cell is filled by a loop in the virtual machine.
 const MAX_INLINE_WORDS: usize = 24;
 
-type Words = SmallVec<[Operand; MAX_INLINE_WORDS]>;
+type Words = SmallVec<Operand, MAX_INLINE_WORDS>;
 
 impl Baseline<'_> {
     fn allocate(&mut self, dst: Reg, (kind, flags, link): (Kind, u8, u32), words: &[Operand]) {

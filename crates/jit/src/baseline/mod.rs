@@ -47,7 +47,7 @@ struct Baseline<'a> {
 /// A call of a helper that may throw.
 struct HelperCall {
     helper: u64,
-    arguments: SmallVec<[Operand; 4]>,
+    arguments: SmallVec<Operand, 4>,
     offset: bytecode::Label,
     threw: Label,
 }
@@ -244,7 +244,7 @@ impl Baseline<'_> {
     fn invoke(&mut self, new_target: Operand, this: Operand, arguments: List) -> Mem {
         let bytecode = self.body.bytecode();
         let arguments = bytecode.list(arguments).iter().map(|&src| self.operand(src));
-        let values: SmallVec<[Operand; 12]> = [A.into(), new_target, this].into_iter().chain(arguments).collect();
+        let values: SmallVec<Operand, 12> = [A.into(), new_target, this].into_iter().chain(arguments).collect();
         let frame = self.e.push_frame(bytecode.locals, &values);
         self.e.store(W32, SITE, self.offset.0);
         self.e.load(W64, RESULT, Mem::at(A, CALLABLE_CODE));
@@ -460,7 +460,7 @@ impl Baseline<'_> {
                 self.put(dst);
             }
             I::Runtime { dst, function, arguments } => {
-                let mut arguments: SmallVec<[_; 4]> =
+                let mut arguments: SmallVec<_, 4> =
                     bytecode.list(arguments).iter().map(|&src| self.operand(src)).collect();
                 arguments.resize(4, Value::UNDEFINED.bits().into());
                 self.call_into(dst, function!(runtime::implementation(function)), &arguments);

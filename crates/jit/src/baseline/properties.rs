@@ -42,7 +42,7 @@ impl<'a> Baseline<'a> {
         address(self.cache(cache)).into()
     }
 
-    fn inline_cases(&self, cache: CacheSlot, is_inline: fn(&Case) -> bool) -> SmallVec<[Case; MAX_INLINE_CASES]> {
+    fn inline_cases(&self, cache: CacheSlot, is_inline: fn(&Case) -> bool) -> SmallVec<Case, MAX_INLINE_CASES> {
         let is_of_cell = |case: &Case| case.shape <= BIGINT_SHAPE || case.shape >= propfan_heap::FIRST_CELL_ID;
         self.cache(cache).cases().filter(|case| is_inline(case) && is_of_cell(case)).take(MAX_INLINE_CASES).collect()
     }
@@ -141,7 +141,7 @@ impl<'a> Baseline<'a> {
     }
 
     /// Loads the operands, and then the cache's address, into the registers of a helper's arguments.
-    fn load_arguments(&mut self, operands: &[Src], cache: CacheSlot) -> SmallVec<[Operand; 4]> {
+    fn load_arguments(&mut self, operands: &[Src], cache: CacheSlot) -> SmallVec<Operand, 4> {
         let (gprs, cache) = (&[A, B, C, D][..=operands.len()], self.cache_address(cache));
         gprs.iter().zip(operands).for_each(|(&gpr, &src)| self.load(gpr, src));
         self.e.mov(W64, gprs[operands.len()], cache);

@@ -309,7 +309,7 @@ impl<'a> Run<'a> {
         match (self.graph[id].op, self.graph[id].repr) {
             (Op::Box | Op::Pin, _) => Some(cell.id),
             (Op::AddWord, _) if kind == Kind::Storage as u8 && self.graph.bits(inputs[1]) == Some(8) => {
-                self.follow(id, 0, Inputs::from_slice(&[cell.id]));
+                self.follow(id, 0, Inputs::from([cell.id]));
                 Some(id)
             }
             (Op::LoadElement(Element::Value), _) => {

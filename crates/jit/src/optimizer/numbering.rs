@@ -203,7 +203,7 @@ impl Pass<'_> {
         let of_cell = |cond, kind| types.is_within(Types::CELL).then_some((Condition::HasKind(cond, kind), false));
         match condition {
             Condition::Is(Predicate::Truthy) if are(self.graph, Repr::Bool) || are(self.graph, Repr::Int32) => {
-                *inputs = Inputs::from_slice(&[sources[0], self.graph.int_constant(0)]);
+                *inputs = Inputs::from([sources[0], self.graph.int_constant(0)]);
                 Some((Condition::Int(Cond::Eq), true))
             }
             Condition::Is(Predicate::Truthy) if types.is_within(Types::BOOLEAN) => {
@@ -375,7 +375,7 @@ impl Pass<'_> {
         let (effects, mut home) = (op.effects(), self.block);
         if effects.is_movable && inputs.len() <= 3 {
             let is_check = matches!(op, Op::Check(..));
-            if let Some((equal, _)) = Some(op).filter(|_| !is_check).and_then(|op| self.find(op, &inputs)) {
+            if !is_check && let Some((equal, _)) = self.find(op, &inputs) {
                 return self.replacements.set(id, equal);
             }
             if may_move {

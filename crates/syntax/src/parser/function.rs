@@ -243,7 +243,7 @@ impl<'a> Parser<'a, '_> {
     ) -> Parse<FunctionInfo> {
         let Header { kind, is_async, is_generator, start, .. } = *header;
         let is_derived = kind == FunctionKind::DerivedConstructor;
-        let mut implicit = smallvec::SmallVec::<[_; 6]>::new();
+        let mut implicit = smallvec::SmallVec::<_, 6>::new();
         if kind != FunctionKind::Arrow {
             implicit.push((Name::THIS, if is_derived { VarKind::DerivedThis } else { VarKind::This }));
             implicit.push((Name::NEW_TARGET, VarKind::NewTarget));

@@ -198,7 +198,7 @@ pub struct DynamicScope {
 pub struct Resolution {
     pub name: Name,
     /// The objects to ask first, innermost first. Nearly always empty.
-    pub dynamic: SmallVec<[DynamicScope; 1]>,
+    pub dynamic: SmallVec<DynamicScope, 1>,
     pub location: Location,
     /// `Var` for a global.
     pub kind: VarKind,

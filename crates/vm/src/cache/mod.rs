@@ -113,8 +113,7 @@ impl PropertyCache {
 
     /// The cases that still hold.
     pub fn cases(&self) -> impl Iterator<Item = Case> + use<> {
-        let valid: smallvec::SmallVec<[Case; MAX_CASES]> =
-            self.stored().iter().copied().filter(Case::is_valid).collect();
+        let valid: smallvec::SmallVec<Case, MAX_CASES> = self.stored().iter().copied().filter(Case::is_valid).collect();
         valid.into_iter()
     }
 

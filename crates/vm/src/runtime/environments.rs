@@ -15,7 +15,7 @@ fn key_of(name: Value) -> PropertyKey {
 }
 
 fn declarations(tuple: Value) -> impl Iterator<Item = (PropertyKey, DeclaredAs)> + Clone {
-    let pairs = values_of(trusted::<ScopeCell>(tuple).fields()).chunks_exact(2);
+    let pairs = values_of(trusted::<ScopeCell>(tuple).fields()).as_chunks::<2>().0.iter();
     pairs.map(|pair| (key_of(pair[0]), DeclaredAs::ALL[pair[1].as_int32().unwrap_or_default() as usize]))
 }
 

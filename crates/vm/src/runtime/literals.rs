@@ -102,7 +102,7 @@ pub fn get_template_object(cx: &mut Cx, site: Value) -> JsResult<Value> {
     let (kept, strings) = site.fields().split_first().expect("a site has a slot for its object");
     if kept.get().is_undefined() {
         let [cooked, raw] = [(); 2].map(|()| Array::with_capacity(cx, strings.len() / 2));
-        for pair in values_of(strings).chunks_exact(2) {
+        for pair in values_of(strings).as_chunks::<2>().0 {
             cooked.push(cx, pair[0])?;
             raw.push(cx, pair[1])?;
         }

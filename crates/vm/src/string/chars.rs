@@ -55,7 +55,7 @@ impl<'a> Chars<'a> {
     pub fn with_narrowest<R>(self, f: impl FnOnce(Chars<'_>) -> R) -> R {
         match self {
             Chars::Utf16(units) if fits_latin1(units) => {
-                f(Chars::Latin1(&units.iter().map(|&unit| unit as u8).collect::<SmallVec<[u8; 64]>>()))
+                f(Chars::Latin1(&units.iter().map(|&unit| unit as u8).collect::<SmallVec<u8, 64>>()))
             }
             _ => f(self),
         }

@@ -236,7 +236,7 @@ impl JsString {
     #[inline(always)]
     fn for_each_piece(self, mut visit: impl FnMut(usize, Chars<'_>)) {
         let as_rope = |string: JsString| string.cast::<IndirectString>().filter(|_| string.kind() == Kind::RopeString);
-        let (mut pending, mut end) = (SmallVec::<[JsString; 16]>::new(), self.len());
+        let (mut pending, mut end) = (SmallVec::<JsString, 16>::new(), self.len());
         let mut next = Some(self);
         while let Some(mut last) = next {
             next = None;

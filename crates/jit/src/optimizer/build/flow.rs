@@ -135,7 +135,7 @@ impl Builder<'_> {
                 self.f.registers[reg.dense()] = first;
                 continue;
             }
-            let inputs: smallvec::SmallVec<[Id; 4]> =
+            let inputs: smallvec::SmallVec<Id, 4> =
                 edges.iter().map(|edge| edge.registers[reg.dense()].unwrap_or(undefined)).collect();
             self.f.registers[reg.dense()] = Some(self.choose(&inputs));
         }

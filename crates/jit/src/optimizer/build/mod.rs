@@ -99,7 +99,7 @@ struct Builder<'a> {
     likely_shapes: rustc_hash::FxHashMap<Id, u32>,
     /// For the key of each `for`-`in` loop, its state.
     enumerations: rustc_hash::FxHashMap<Id, Id>,
-    shape_indices: rustc_hash::FxHashMap<smallvec::SmallVec<[u32; 4]>, u32>,
+    shape_indices: rustc_hash::FxHashMap<smallvec::SmallVec<u32, 4>, u32>,
 }
 
 pub fn build(cx: &mut Cx, job: Optimized, frame: Frame) -> Option<Graph> {

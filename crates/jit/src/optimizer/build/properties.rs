@@ -60,7 +60,7 @@ impl Builder<'_> {
         cases: &[Case],
         apply: impl Fn(&mut Self, &[Case], Id) -> Option<Id>,
     ) -> Option<Id> {
-        let mut groups: SmallVec<[SmallVec<[Case; 2]>; 2]> = SmallVec::new();
+        let mut groups: SmallVec<SmallVec<Case, 2>, 2> = SmallVec::new();
         for case in cases {
             case.watch.into_iter().for_each(|watch| _ = self.assume(watch));
             match groups.iter_mut().find(|group| behaviour(&group[0]) == behaviour(case)) {
@@ -69,7 +69,7 @@ impl Builder<'_> {
             }
         }
         let (cell, last, mut arms) = (self.cell(receiver)?, groups.pop()?, Vec::new());
-        let ids = |group: &[Case]| group.iter().map(|case| case.shape).collect::<SmallVec<[u32; 8]>>();
+        let ids = |group: &[Case]| group.iter().map(|case| case.shape).collect::<SmallVec<u32, 8>>();
         for group in &groups {
             let shapes = self.shapes(&ids(group));
             let other = self.branch(Condition::HasShape(shapes), &[cell], false);

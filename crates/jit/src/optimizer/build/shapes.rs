@@ -21,9 +21,7 @@ impl Builder<'_> {
                 (Some(shape), _) => shape.object_kind.get(),
                 (_, STRING_SHAPE) => Kind::FlatString,
                 (_, SYMBOL_SHAPE) => Kind::Symbol,
-                (_, id) => {
-                    Some(Kind::BigInt).filter(|_| id == BIGINT_SHAPE).expect("only cells have their shapes checked")
-                }
+                (_, id) => (id == BIGINT_SHAPE).then_some(Kind::BigInt).expect("only cells have their shapes checked"),
             };
             set.types = set.types | Types::of_kind(kind as u8);
             set.is_dense_array &= kind == Kind::Array && shape.is_some_and(|shape| !shape.is_owned());

@@ -128,7 +128,7 @@ impl Builder<'_> {
         self.emit(Op::Box, Repr::Tagged, &[value])
     }
 
-    pub(super) fn all_boxed(&mut self, values: &[Id]) -> SmallVec<[Id; 12]> {
+    pub(super) fn all_boxed(&mut self, values: &[Id]) -> SmallVec<Id, 12> {
         values.iter().map(|&value| self.boxed(value)).collect()
     }
 

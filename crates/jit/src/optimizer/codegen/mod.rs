@@ -38,7 +38,7 @@ struct Generator<'a> {
     /// Returns what the result register holds.
     leave: Label,
     /// The cells that have been made since the last chance to collect, so that stores to them need no barrier.
-    fresh: SmallVec<[Id; 4]>,
+    fresh: SmallVec<Id, 4>,
 }
 
 pub fn generate(graph: &mut Graph, id: CodeId, stubs: Stubs) -> Option<(Assembly, Tables)> {
@@ -166,7 +166,7 @@ impl Generator<'_> {
 
     fn block_exit(&mut self, block: BlockId, operands: &Operands<'_>, next: Option<Label>) {
         let (exit, inputs) = (&self.graph[block].exit, &self.graph[block].exit_inputs);
-        let labels: SmallVec<[Label; 2]> = exit.successors().iter().map(|block| self.labels[block.index()]).collect();
+        let labels: SmallVec<Label, 2> = exit.successors().iter().map(|block| self.labels[block.index()]).collect();
         let target = match *exit {
             Exit::Jump(_) => unreachable!("a jump has no operands"),
             Exit::Branch(condition, [if_true, _]) => {

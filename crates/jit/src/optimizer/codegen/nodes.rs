@@ -402,7 +402,7 @@ impl Generator<'_> {
         if let Op::CallLeaf(helper, _) | Op::CallPure(helper, _) | Op::CallHelper(helper, _) = node.op {
             self.e.call_helper(helper);
         } else {
-            let values: smallvec::SmallVec<[_; 12]> = inputs[1..].iter().map(|input| input.operand()).collect();
+            let values: smallvec::SmallVec<_, 12> = inputs[1..].iter().map(|input| input.operand()).collect();
             let frame = self.e.push_frame(self.graph.locals, &values);
             self.e.mov(W64, abi::RETURN, inputs[0].operand());
             self.e.call_entry(frame, abi::RETURN);

@@ -47,7 +47,7 @@ macro_rules! ids {
 }
 ids! { Id in nodes: Node, "v"; BlockId in blocks: Block, "b"; StateId in checkpoints.states: State, "s"; }
 
-pub type Inputs = SmallVec<[Id; 4]>;
+pub type Inputs = SmallVec<Id, 4>;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -188,7 +188,7 @@ impl Exit {
 
 #[derive(Clone, Debug)]
 pub struct Block {
-    pub predecessors: SmallVec<[BlockId; 4]>,
+    pub predecessors: SmallVec<BlockId, 4>,
     pub phis: Vec<Id>,
     pub nodes: Vec<Id>,
     pub exit: Exit,
@@ -202,14 +202,14 @@ pub struct Block {
 impl Block {
     pub fn new(predecessors: &[BlockId]) -> Block {
         let (phis, nodes, exit_inputs) = Default::default();
-        let predecessors = SmallVec::from_slice(predecessors);
+        let predecessors = SmallVec::from(predecessors);
         Block { predecessors, phis, nodes, exit: Exit::Trap, exit_inputs, entry_state: None, is_cold: false }
     }
 }
 
 #[derive(PartialEq)]
 pub struct ShapeSet {
-    pub ids: SmallVec<[u32; 4]>,
+    pub ids: SmallVec<u32, 4>,
     /// An array with a shared shape keeps its kind.
     pub is_dense_array: bool,
     pub types: Types,
@@ -246,7 +246,7 @@ impl Graph {
             Op::Allocate { header, .. } => Types::of_kind((header >> 56) as u8),
             _ => Types::of_repr(repr),
         };
-        self.nodes.push(Node { op, repr, types, inputs: SmallVec::from_slice(inputs), state });
+        self.nodes.push(Node { op, repr, types, inputs: SmallVec::from(inputs), state });
         Id(self.nodes.len() as u32 - 1)
     }
 

@@ -250,7 +250,7 @@ impl Allocator<'_> {
             .filter(|&(index, _)| !is_flexible(index))
             .filter_map(|(_, &input)| self.file.find(input));
         self.locked = held.fold(0, |set, register| set | register.bit());
-        let mut operands: SmallVec<[At; 16]> = SmallVec::from_elem(At::Immediate(0), inputs.len() + 3);
+        let mut operands: SmallVec<At, 16> = std::iter::repeat_n(At::Immediate(0), inputs.len() + 3).collect();
         for (index, &input) in inputs.iter().enumerate().filter(|&(index, _)| !is_flexible(index)) {
             operands[index] = self.input(input, use_of(op, index));
         }
@@ -291,7 +291,7 @@ impl Allocator<'_> {
                 && class & register.bit() != 0
                 && reads_early(op, self.graph, inputs)
         });
-        let dying: SmallVec<[Register; 4]> = dying.collect();
+        let dying: SmallVec<Register, 4> = dying.collect();
         let is_wish_free = wish & class & !self.locked & !self.file.used != 0;
         let reused = dying.iter().find(|register| register.bit() == wish).or(dying.first().filter(|_| !is_wish_free));
         reused.copied().unwrap_or_else(|| self.take(self.graph[id].repr, &[wish]))
@@ -317,7 +317,7 @@ impl Allocator<'_> {
     }
 
     /// Makes the moves as if all at once.
-    fn move_all(&mut self, mut moves: SmallVec<[(At, At); 16]>) {
+    fn move_all(&mut self, mut moves: SmallVec<(At, At), 16>) {
         moves.retain(|(from, to)| from != to);
         while !moves.is_empty() {
             if let Some(index) = moves.iter().position(|(_, to)| moves.iter().all(|(from, _)| from != to)) {
