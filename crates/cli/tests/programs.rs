@@ -53,6 +53,11 @@ fn eager_optimizer() {
 }
 
 #[test]
+fn deopt_stress() {
+    check_all(&["--deopt-stress", "--eager-tier-up"]);
+}
+
+#[test]
 fn gc_stress() {
     check_all(&["--gc-stress", "--eager-tier-up"]);
 }

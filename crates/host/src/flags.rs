@@ -12,6 +12,7 @@ pub struct EngineFlags {
     jitless: bool,
     eager_tier_up: bool,
     gc_stress: bool,
+    deopt_stress: bool,
     traces: Traces,
 }
 
@@ -23,6 +24,7 @@ impl EngineFlags {
             "jitless" => self.jitless = true,
             "eager-tier-up" => self.eager_tier_up = true,
             "gc-stress" => self.gc_stress = true,
+            "deopt-stress" => self.deopt_stress = true,
             "trace-opt" => self.traces.opt = true,
             "trace-deopt" => self.traces.deopt = true,
             "trace-ic" => self.traces.ic = true,
@@ -56,6 +58,7 @@ impl EngineFlags {
             .jitless(self.jitless)
             .eager_tier_up(self.eager_tier_up)
             .gc_stress(self.gc_stress)
+            .deopt_stress(self.deopt_stress)
             .trace(self.traces.clone(), |event| output::write_err(format!("{event}\n").as_bytes()));
         self.max_heap.into_iter().fold(builder, Builder::memory_limit)
     }

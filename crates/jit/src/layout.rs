@@ -26,6 +26,7 @@ const fn in_cx(offset: usize) -> Mem {
 pub const CURRENT_FRAME: Mem = in_cx(offset_of!(Cx, frame));
 pub const STACK_LIMIT: Mem = in_cx(offset_of!(Cx, stack_limit));
 pub const NATIVE_LIMIT: Mem = in_cx(offset_of!(Cx, native_limit));
+pub const EXIT_COUNTDOWN: Mem = in_cx(offset_of!(Cx, exit_countdown));
 pub const NOT_CELL_MASK: Mem = in_cx(offset_of!(Cx, not_cell_mask));
 pub const FIRST_NOT_DOUBLE: Mem = in_cx(offset_of!(Cx, first_not_double));
 /// Each of these has its limit in the next word.

@@ -89,6 +89,7 @@ pub struct Builder {
     never_block: bool,
     eager_tier_up: bool,
     gc_stress: bool,
+    deopt_stress: bool,
     tracing: Option<(Traces, TraceSink)>,
 }
 
@@ -144,6 +145,11 @@ impl Builder {
         Builder { gc_stress, ..self }
     }
 
+    /// For testing: makes optimized code leave for the interpreter at checks that have not failed.
+    pub fn deopt_stress(self, deopt_stress: bool) -> Builder {
+        Builder { deopt_stress, ..self }
+    }
+
     /// Hands each of the chosen trace lines and listings to `sink`.
     pub fn trace(self, traces: Traces, sink: impl FnMut(&dyn Display) + Send + 'static) -> Builder {
         Builder { tracing: Some((traces, Box::new(sink))), ..self }
@@ -165,6 +171,7 @@ impl Builder {
             max_tier: if self.jitless { Tier::Interpreter } else { self.max_tier.unwrap_or(Tier::Optimizer) },
             eager_tier_up: self.eager_tier_up,
             gc_stress: self.gc_stress,
+            deopt_stress: self.deopt_stress,
             memory_limit: self.memory_limit.unwrap_or_else(|| *MACHINE_MEMORY / 2),
             traces: traces.unwrap_or_default(),
         };

@@ -24,6 +24,7 @@ pub struct Options {
     pub max_tier: Tier,
     pub eager_tier_up: bool,
     pub gc_stress: bool,
+    pub deopt_stress: bool,
     /// In bytes.
     pub memory_limit: usize,
     pub traces: Traces,
@@ -106,6 +107,9 @@ pub struct Cx {
     pub(crate) jobs: Jobs,
     pub(crate) samples: Samples,
     pub(crate) slow_barriers: u32,
+    /// Under deopt stress: how many checkpoints pass before the next forced exit, and how many exits there have been.
+    pub exit_countdown: i32,
+    pub forced_exits: u32,
     pub(crate) no_detached_buffers: Root<Option<Watch>>,
     pub(crate) states: FxHashMap<TypeId, Box<dyn State>>,
     /// The state that was last asked for; at first a type that is none.
@@ -160,6 +164,8 @@ impl Cx {
             jobs: Jobs::default(),
             samples: Samples::default(),
             slow_barriers: 0,
+            exit_countdown: 0,
+            forced_exits: 0,
             no_detached_buffers: Root::default(),
             states: FxHashMap::default(),
             last_state: (TypeId::of::<()>(), NonNull::dangling()),

@@ -14,6 +14,8 @@ pub struct Traces {
     pub deopt: bool,
     pub ic: bool,
     pub gc: bool,
+    /// The operations and exits that the optimizer compiles, and the exits that are taken.
+    pub coverage: bool,
     /// Names machine code for Linux's `perf`, in `/tmp/perf-PID.map`.
     pub perf_map: bool,
     pub bytecode: Option<String>,
@@ -30,6 +32,7 @@ pub enum Event<'a> {
     Deoptimized { spot: Spot, cause: &'a str },
     CacheChanged { spot: Spot, key: PropertyKey, from: CacheState, to: CacheState },
     Collected { pause: Duration, report: Report },
+    Covered { what: &'a str, name: &'a str },
     Listing { spot: Spot, what: &'a str, text: &'a dyn Display },
 }
 
@@ -72,6 +75,7 @@ impl Display for Event<'_> {
                     pause.as_secs_f64() * 1e3
                 )
             }
+            Event::Covered { what, name } => write!(f, "[coverage] {what} {name}"),
             Event::Listing { spot, what, text } => write!(f, "{what} of {spot}\n{text}"),
         }
     }

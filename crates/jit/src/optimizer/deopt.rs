@@ -6,7 +6,7 @@ use super::registers::{At, Register};
 use crate::stubs::Snapshot;
 use propfan_asm::{Code, FloatOp};
 use propfan_bytecode::{Instruction, Label, Predicate, Reg};
-use propfan_vm::tiering::{Artifact, CodeId, InlinedPosition};
+use propfan_vm::tiering::{Artifact, CodeId, InlinedPosition, Optimized};
 use propfan_vm::{
     Cx, Entry, Event, Frame, FunctionCode, JsResult, Kind, List, Spot, Throw, Value, Variant, interpreter,
 };
@@ -58,6 +58,7 @@ pub struct ExitRecord {
     pub cause: Cause,
     pub state: StateId,
     pub dirty: Span,
+    pub is_forced: bool,
 }
 
 #[derive(Default)]
@@ -257,25 +258,16 @@ pub extern "C" fn deoptimize(cx: &mut Cx, frame: Frame, snapshot: *const Snapsho
         frames.push(Rebuilt { frame, resume: state.resume });
     }
 
-    let (code, offset) = (code_of(states[0]), states[0].offset);
     cx.frame = frames.last().map(|innermost| innermost.frame);
-    match exit.cause {
-        Cause::Guess(..) => {
-            explanation.iter().for_each(|cause| cx.emit(&Event::Deoptimized { spot: Spot(code, Some(offset)), cause }));
-            code.linked().promotion.note_failed_guess(cx, offset);
+    if exit.is_forced {
+        super::testing::restart_countdown(cx);
+        // Each entry into a loop's code lies deeper in the native stack.
+        if job.osr.is_some() && cx.forced_exits.is_multiple_of(4) {
+            job.watch.invalidate(cx);
         }
-        Cause::Unreached | Cause::Call if job.watch.is_valid() => code.linked().promotion.note_unreached_exit(),
-        Cause::Unreached | Cause::Call => {}
+    } else {
+        learn_from_exit(cx, job, exit.cause, states[0], explanation);
     }
-    if cx.options.traces.deopt && explanation.is_none() {
-        let cause = if job.watch.is_valid() {
-            "reached code that had never run"
-        } else {
-            "something that it assumed has changed"
-        };
-        cx.emit(&Event::Deoptimized { spot: Spot(code, Some(offset)), cause });
-    }
-    job.watch.invalidate(cx);
 
     let mut outcome = match (exit.cause, returned) {
         (Cause::Call, 0) => Err(Throw),
@@ -298,6 +290,31 @@ pub extern "C" fn deoptimize(cx: &mut Cx, frame: Frame, snapshot: *const Snapsho
     // The machine code that this returns to lives as long as the job.
     std::hint::black_box(job);
     outcome
+}
+
+/// Records why the code has exited, so that the next compilation does better, and discards it.
+fn learn_from_exit(cx: &mut Cx, job: Optimized, cause: Cause, state: &State, explanation: Option<String>) {
+    let (code, offset) = (code_of(state), state.offset);
+    if cx.options.traces.coverage {
+        super::testing::report_exit(cx, "taken", cause);
+    }
+    match cause {
+        Cause::Guess(..) => {
+            explanation.iter().for_each(|cause| cx.emit(&Event::Deoptimized { spot: Spot(code, Some(offset)), cause }));
+            code.linked().promotion.note_failed_guess(cx, offset);
+        }
+        Cause::Unreached | Cause::Call if job.watch.is_valid() => code.linked().promotion.note_unreached_exit(),
+        Cause::Unreached | Cause::Call => {}
+    }
+    if cx.options.traces.deopt && explanation.is_none() {
+        let cause = if job.watch.is_valid() {
+            "reached code that had never run"
+        } else {
+            "something that it assumed has changed"
+        };
+        cx.emit(&Event::Deoptimized { spot: Spot(code, Some(offset)), cause });
+    }
+    job.watch.invalidate(cx);
 }
 
 /// Gives the frame's instruction the result of its call, and yields where to go on.

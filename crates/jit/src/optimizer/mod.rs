@@ -15,6 +15,7 @@ mod numbering;
 mod prune;
 mod registers;
 mod representations;
+mod testing;
 
 pub use deopt::deoptimize;
 
@@ -24,7 +25,7 @@ use ir::Graph;
 use propfan_asm::{Assembly, CodeSpace};
 use propfan_vm::tiering::{Artifact, CodeId, OPTIMIZED_SITE, Optimized, SITE_BITS};
 use propfan_vm::{Cx, Event, Frame, Interrupter, Spot};
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -39,12 +40,14 @@ struct Task {
     graph: Graph,
     stubs: Stubs,
     wants_listing: bool,
+    wants_coverage: bool,
 }
 
 struct Finished {
     id: CodeId,
     output: Option<(Assembly, Tables)>,
     listing: Option<String>,
+    operations: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -113,7 +116,8 @@ impl Task {
             debug_assert_eq!(graph.verify(), Ok(()), "after pass {index}:\n{graph}");
         }
         let listing = self.wants_listing.then(|| graph.to_string());
-        Finished { id: self.id, output: codegen::generate(graph, self.id, self.stubs), listing }
+        let operations = if self.wants_coverage { testing::operations(graph) } else { BTreeSet::new() };
+        Finished { id: self.id, output: codegen::generate(graph, self.id, self.stubs), listing, operations }
     }
 }
 
@@ -128,9 +132,11 @@ pub struct Worker(Arc<Shared>);
 impl Worker {
     pub fn start(&mut self, cx: &mut Cx, job: Optimized, frame: Frame, stubs: Option<Stubs>) {
         let Some((stubs, graph)) = stubs.zip(build::build(cx, job, frame)) else {
-            return self.0.lock().finished.push_back(Finished { id: job.id, output: None, listing: None });
+            let refused = Finished { id: job.id, output: None, listing: None, operations: BTreeSet::new() };
+            return self.0.lock().finished.push_back(refused);
         };
-        let task = Task { id: job.id, graph, stubs, wants_listing: job.code.matches(&cx.options.traces.ir) };
+        let (wants_listing, wants_coverage) = (job.code.matches(&cx.options.traces.ir), cx.options.traces.coverage);
+        let task = Task { id: job.id, graph, stubs, wants_listing, wants_coverage };
         let mut queues = self.0.lock();
         if !queues.has_thread && !cx.options.eager_tier_up {
             let (shared, interrupter) = (self.0.clone(), cx.interrupter());
@@ -148,11 +154,15 @@ impl Worker {
     }
 
     pub fn take_finished(&mut self, cx: &mut Cx, space: &CodeSpace) -> Option<(CodeId, Option<Box<dyn Artifact>>)> {
-        let Finished { id, output, listing } = self.0.lock().finished.pop_front()?;
+        let Finished { id, output, listing, operations } = self.0.lock().finished.pop_front()?;
         let job = cx.optimized_at_site(site_of(id))?;
         let spot = Spot(job.code, job.osr);
         listing.iter().for_each(|text| cx.emit(&Event::Listing { spot, what: "IR", text }));
+        operations.iter().for_each(|name| cx.emit(&Event::Covered { what: "operation", name }));
         let artifact = output.and_then(|(assembly, tables)| {
+            if cx.options.traces.coverage {
+                tables.exits.iter().for_each(|exit| testing::report_exit(cx, "exit", exit.cause));
+            }
             let code = space.install(assembly.bytes()).ok()?;
             crate::list_code(cx, spot, "optimized code", &code);
             Some(Box::new(Compiled::new(code, tables)) as _)

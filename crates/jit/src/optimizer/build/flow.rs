@@ -147,7 +147,7 @@ impl Builder<'_> {
         while offset.0 < bytecode.words() {
             let instruction = bytecode.instruction_at(offset);
             self.merge(offset);
-            (self.f.offset, self.f.state) = (offset, None);
+            (self.f.offset, self.f.state, self.f.first_node) = (offset, None, self.graph.nodes.len());
             offset.0 += instruction.opcode().words() as u32;
             match instruction {
                 Instruction::Loop { header } if self.f.loops.last().is_some_and(|open| open.offset == header) => {

@@ -47,6 +47,8 @@ struct Function {
     frequency: f32,
     registers: Registers,
     offset: Label,
+    /// How many nodes there were when the current instruction began.
+    first_node: usize,
     /// The state before the current instruction, once something has asked for it.
     state: Option<StateId>,
     /// While this is set, a failed guard leads here and does not exit.
@@ -75,6 +77,7 @@ impl Function {
             frequency,
             registers: vec![None; Reg::FIXED + body.bytecode().locals as usize],
             offset: Label(0),
+            first_node: 0,
             state: None,
             fallback: None,
             pending: BTreeMap::new(),
@@ -117,6 +120,7 @@ pub fn build(cx: &mut Cx, job: Optimized, frame: Frame) -> Option<Graph> {
         shape_indices: Default::default(),
     };
     builder.graph.nodes.reserve(builder.f.body.bytecode().words() as usize);
+    builder.graph.forces_exits = builder.cx.options.deopt_stress;
     builder.enter(frame)?;
     builder.run(job.osr.unwrap_or(Label(0)));
     Some(builder.graph)

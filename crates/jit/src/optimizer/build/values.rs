@@ -25,6 +25,11 @@ impl Builder<'_> {
         }
         let (state, id) = (self.state_before(), self.emit(op, repr, inputs));
         self.graph[id].state = Some(state);
+        if self.graph.forces_exits
+            && self.graph.nodes[self.f.first_node..id.index()].iter().any(|node| node.op.effects().writes != 0)
+        {
+            self.graph.unforceable.push(id);
+        }
         id
     }
 

@@ -146,11 +146,22 @@ impl Generator<'_> {
     /// A label that leaves for the interpreter.
     fn exit(&mut self, state: StateId, cause: Cause, operands: &Operands<'_>) -> Label {
         let (number, deoptimize) = (self.tables.exits.len() as u32, self.deoptimize);
-        self.tables.exits.push(ExitRecord { cause, state, dirty: operands.dirty });
+        self.tables.exits.push(ExitRecord { cause, state, dirty: operands.dirty, is_forced: false });
         self.e.defer(move |e| {
             e.push(number);
             e.jump(deoptimize);
         })
+    }
+
+    /// Under deopt stress, takes an exit whenever the countdown ends here.
+    fn force_exit(&mut self, id: Id, cause: Cause, operands: &Operands<'_>) {
+        if let Some(state) =
+            self.graph[id].state.filter(|_| self.graph.forces_exits && !self.graph.unforceable.contains(&id))
+        {
+            let exit = self.exit(state, cause, operands);
+            self.tables.exits.last_mut().expect("it has just been added").is_forced = true;
+            self.e.sub_branch_negative(W32, EXIT_COUNTDOWN, 1, exit);
+        }
     }
 
     fn jump(&mut self, target: BlockId, is_backward: bool, next: Option<Label>) {

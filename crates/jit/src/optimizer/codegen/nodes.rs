@@ -105,8 +105,9 @@ impl Generator<'_> {
         self.e.bind(skip);
     }
 
-    /// Where the node goes when its guess is wrong.
+    /// Where the node goes when its guess is wrong. This comes before any of the node's code.
     pub(super) fn failure(&mut self, id: Id, operands: &Operands<'_>) -> Label {
+        self.force_exit(id, Cause::Unreached, operands);
         let node = &self.graph[id];
         let cause = Cause::Guess(node.op, operands.inputs[0], self.graph[node.inputs[0]].repr);
         self.exit(node.state.expect("an operation that guesses has a checkpoint"), cause, operands)
@@ -415,5 +416,6 @@ impl Generator<'_> {
             OnThrow::Continue => {}
         }
         self.e.branch_test(W32, false, SITE, DISCARDED_SITE, exit);
+        self.force_exit(id, Cause::Call, operands);
     }
 }

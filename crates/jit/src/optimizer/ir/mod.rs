@@ -227,6 +227,9 @@ pub struct Graph {
     /// Integers whose ranges have decided a condition. Their checks for overflow must stay.
     pub relied_on: Vec<Id>,
     pub has_representations: bool,
+    pub forces_exits: bool,
+    /// The checkpoints at which no exit may be forced, since their instruction has had an effect that would be repeated.
+    pub unforceable: Vec<Id>,
     /// The address from which the ids of shapes count words.
     pub heap_base: u64,
     /// The compiled function's locals.
