@@ -42,9 +42,7 @@ pub struct Worker(Option<(Child, BufReader<ChildStdout>)>);
 
 impl Worker {
     fn start() -> Result<(Child, BufReader<ChildStdout>)> {
-        // Cargo may replace the executable while the suite runs.
-        let this = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        let mut command = Command::new(this);
+        let mut command = Command::new(crate::this_program()?);
         let mut child = command
             .arg(WORKER)
             .args(std::env::args_os().skip(2))
