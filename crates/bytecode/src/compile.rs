@@ -7,7 +7,8 @@ use propfan_syntax::ast::{Code, Expr, ExprKind, Function, FunctionBody, Function
 use propfan_syntax::{Arena, DynamicFunction, Goal, LazyFunction, ModuleRecord, Names, Options, Parsed};
 
 use crate::generator::{Job, generate};
-use crate::template::FunctionName;
+use crate::stored::{Record, load_source};
+use crate::template::{FunctionName, Origin};
 use crate::{CompileError, CompileErrorKind, EvalSite, FunctionTemplate, Source};
 
 type Compiled = Result<Arc<FunctionTemplate>, CompileError>;
@@ -70,18 +71,22 @@ pub struct CompiledModule {
 }
 
 pub fn compile_module(source: &Arc<Source>, stack_limit: usize) -> Result<CompiledModule, CompileError> {
+    if let Some(((record, names, constant_slots), [evaluate, instantiate])) = load_source(source) {
+        return Ok(CompiledModule { record, names, constant_slots, instantiate, evaluate });
+    }
     let arena = Arena::new();
     let parsed = parse(&arena, source, Goal::Module, stack_limit)?;
     let (code, info) = (code_of(parsed.function), parsed.function.info);
     let evaluate = compile_parsed(source, parsed.function, &parsed, stack_limit)?;
     let instantiate =
-        FunctionTemplate::new(source, FunctionName::new(), FunctionInfo { is_async: false, ..info }, None);
+        FunctionTemplate::new(source, FunctionName::new(), FunctionInfo { is_async: false, ..info }, Origin::Eager);
     generate(&instantiate, Job::Instantiate(code), &parsed, stack_limit)?;
     let mut constant_slots = vec![false; parsed.scopes.heap_slots(code.scope).unwrap_or(0) as usize];
     for (_, variable) in parsed.scopes.variables(code.scope) {
         variable.slot.inspect(|&slot| constant_slots[slot as usize] = !variable.assigned);
     }
     let record = parsed.module.expect("a module has a record");
+    keep(source, (&record, &parsed.names, &constant_slots), &[&evaluate, &instantiate]);
     Ok(CompiledModule { record, names: parsed.names, constant_slots: constant_slots.into(), instantiate, evaluate })
 }
 
@@ -96,9 +101,20 @@ pub(crate) fn compile_lazy(
 }
 
 fn compile(source: &Arc<Source>, goal: Goal<'_>, stack_limit: usize) -> Compiled {
+    if let Some(((), [template])) = load_source(source) {
+        return Ok(template);
+    }
     let arena = Arena::new();
     let parsed = parse(&arena, source, goal, stack_limit)?;
-    compile_parsed(source, parsed.function, &parsed, stack_limit)
+    compile_parsed(source, parsed.function, &parsed, stack_limit).inspect(|template| keep(source, (), &[template]))
+}
+
+fn keep(source: &Source, details: impl serde::Serialize, roots: &[&Arc<FunctionTemplate>]) {
+    if let Some(store) = source.store()
+        && let Some(record) = Record::of_source(details, roots)
+    {
+        store.keep(record);
+    }
 }
 
 fn parse<'a>(
@@ -126,7 +142,7 @@ fn compile_parsed<'a>(
     stack_limit: usize,
 ) -> Compiled {
     let name = function.name.map_or_else(FunctionName::new, |name| parsed.names.bytes(name).into());
-    let template = FunctionTemplate::new(source, name, function.info, None);
+    let template = FunctionTemplate::new(source, name, function.info, Origin::Eager);
     generate(&template, Job::Code(code_of(function)), parsed, stack_limit)?;
     Ok(template)
 }

@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use crate::{DefList, EvalSite, FunctionTemplate, Instruction, Label, List, Place, Position, Positions, Reg, Src};
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub enum Code {
     Narrow(Box<[u16]>),
     Wide(Box<[u32]>),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, serde::Serialize, serde::Deserialize)]
 pub enum WellKnownSymbol {
     Iterator,
     AsyncIterator,
 }
 
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug, serde::Serialize, serde::Deserialize)]
 pub enum Constant {
     Undefined,
     Null,
@@ -40,7 +40,7 @@ pub enum Constant {
 }
 
 /// What an inline cache does with its property.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Serialize, serde::Deserialize)]
 #[repr(u8)]
 pub enum Access {
     Get,
@@ -59,7 +59,7 @@ pub enum Access {
     DefinePrivate,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct CacheInfo {
     pub access: Access,
     /// The index of a string or symbol constant; none for a keyed access.
@@ -67,7 +67,7 @@ pub struct CacheInfo {
 }
 
 /// A throw from an instruction in `start..end` continues at `target`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Handler {
     pub start: Label,
     pub end: Label,
@@ -76,7 +76,7 @@ pub struct Handler {
     pub outer: Option<u32>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Bytecode {
     pub code: Code,
     pub constants: Box<[Constant]>,
@@ -87,7 +87,9 @@ pub struct Bytecode {
     pub handlers: Box<[Handler]>,
     pub caches: Box<[CacheInfo]>,
     /// What `NewClosure` makes closures of.
+    #[serde(skip)]
     pub functions: Box<[Arc<FunctionTemplate>]>,
+    #[serde(skip)]
     pub eval_sites: Box<[EvalSite]>,
     pub positions: Positions,
     pub call_slots: u32,

@@ -13,6 +13,7 @@ mod positions;
 mod print;
 mod runtime_function;
 mod source;
+mod stored;
 mod template;
 mod verify;
 
@@ -27,4 +28,5 @@ pub use propfan_syntax::wtf8::utf16_units;
 pub use propfan_syntax::{DynamicFunction, Error as CompileError, ErrorKind as CompileErrorKind, EvalSite, LineColumn};
 pub use runtime_function::*;
 pub use source::Source;
+pub use stored::{DIGEST, Record, Store};
 pub use template::{FunctionKind, FunctionTemplate};

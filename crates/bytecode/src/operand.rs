@@ -53,7 +53,7 @@ impl Reg {
 }
 
 /// An input: a register or a constant.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, serde::Serialize, serde::Deserialize)]
 #[repr(transparent)]
 pub struct Src(i32);
 
@@ -148,7 +148,7 @@ signed_operands! { Reg => Def, Src => Use, }
 macro_rules! index_operands {
     ($($(#[$doc:meta])* $name:ident => $role:ident,)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug, serde::Serialize, serde::Deserialize)]
         pub struct $name(pub u32);
 
         impl Operand for $name {

@@ -13,7 +13,7 @@ pub struct Position {
     pub subject: Range<u32>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Positions {
     bytes: Box<[u8]>,
     /// For each run but the first: its first instruction, and where it starts in `bytes`.

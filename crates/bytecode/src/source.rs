@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use propfan_syntax::{LineColumn, LineTable};
 
+use crate::Store;
+
 pub struct Source {
     name: Cow<'static, str>,
     text: Vec<u8>,
@@ -14,12 +16,18 @@ pub struct Source {
     /// For the text of an `eval` or a `Function` call, the file whose code made the call.
     origin: Option<Arc<Source>>,
     lines: LineTable,
+    store: Option<Box<dyn Store>>,
 }
 
 impl Source {
     /// `text` is WTF-8.
     pub fn new(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Arc<Source> {
         Arc::new(Self::plain(name.into().into(), text.into()))
+    }
+
+    /// A source whose functions are looked for in `store`, and kept there. It is compiled for one goal only.
+    pub fn stored(name: &str, text: String, store: Box<dyn Store>) -> Arc<Source> {
+        Arc::new(Source { store: Some(store), ..Self::plain(String::from(name).into(), text.into()) })
     }
 
     /// A builtin written in JavaScript: see [`compile_builtin`](crate::compile_builtin).
@@ -35,7 +43,7 @@ impl Source {
     }
 
     fn plain(name: Cow<'static, str>, text: Vec<u8>) -> Source {
-        Source { name, text, is_builtin: false, origin: None, lines: LineTable::default() }
+        Source { name, text, is_builtin: false, origin: None, lines: LineTable::default(), store: None }
     }
 
     pub fn name(&self) -> &str {
@@ -48,6 +56,10 @@ impl Source {
 
     pub fn slice(&self, range: Range<u32>) -> &[u8] {
         &self.text[range.start as usize..range.end as usize]
+    }
+
+    pub fn store(&self) -> Option<&dyn Store> {
+        self.store.as_deref()
     }
 
     pub fn is_builtin(&self) -> bool {

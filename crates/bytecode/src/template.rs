@@ -2,13 +2,14 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use propfan_syntax::LazyFunction;
 use propfan_syntax::ast::{FunctionInfo, FunctionKind as Form};
 use smallvec::SmallVec;
 
-use crate::{Bytecode, CompileError, Source};
+use crate::stored::{self, Record, Tail};
+use crate::{Bytecode, CompileError, CompileErrorKind, Source};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct FunctionKind {
@@ -61,26 +62,44 @@ impl FunctionKind {
 
 pub(crate) type FunctionName = SmallVec<u8, 16>;
 
+/// Where a function's bytecode comes from.
+#[derive(Clone)]
+pub(crate) enum Origin {
+    /// It is compiled along with the code around it.
+    Eager,
+    Skipped(Arc<LazyFunction>),
+    /// An earlier run skipped it, as the function of this number.
+    Stored(Arc<Tail>, u32),
+}
+
+impl Origin {
+    pub fn lazy(&self) -> Option<&LazyFunction> {
+        match self {
+            Origin::Eager => None,
+            Origin::Skipped(lazy) => Some(lazy),
+            Origin::Stored(tail, index) => tail.function(*index),
+        }
+    }
+
+    pub fn tail(&self) -> Option<&Tail> {
+        if let Origin::Stored(tail, _) = self { Some(tail) } else { None }
+    }
+}
+
 pub struct FunctionTemplate {
     source: Arc<Source>,
     name: FunctionName,
     info: FunctionInfo,
-    /// None for a function that is compiled along with the code around it.
-    lazy: Option<LazyFunction>,
-    bytecode: OnceLock<Box<Bytecode>>,
+    origin: Origin,
+    bytecode: Mutex<Option<Arc<Bytecode>>>,
 }
 
 impl FunctionTemplate {
-    pub(crate) fn new(
-        source: &Arc<Source>,
-        name: FunctionName,
-        mut info: FunctionInfo,
-        lazy: Option<LazyFunction>,
-    ) -> Arc<Self> {
+    pub(crate) fn new(source: &Arc<Source>, name: FunctionName, mut info: FunctionInfo, origin: Origin) -> Arc<Self> {
         if source.is_builtin() && info.kind == Form::Normal {
             info.kind = Form::Method;
         }
-        Arc::new(Self { source: source.clone(), name, info, lazy, bytecode: OnceLock::new() })
+        Arc::new(Self { source: source.clone(), name, info, origin, bytecode: Mutex::new(None) })
     }
 
     /// The first value of the `name` property, in WTF-8.
@@ -115,20 +134,53 @@ impl FunctionTemplate {
     }
 
     /// Compiles the function on first use, which fails only if the native stack grows below `stack_limit`.
-    pub fn bytecode(&self, stack_limit: usize) -> Result<&Bytecode, CompileError> {
-        if let (None, Some(lazy)) = (self.bytecode.get(), &self.lazy) {
-            crate::compile::compile_lazy(self, lazy, stack_limit)?;
+    pub fn bytecode(self: &Arc<Self>, stack_limit: usize) -> Result<Arc<Bytecode>, CompileError> {
+        let mut is_new = false;
+        // Another thread may forget it again at once.
+        let bytecode = loop {
+            if let Some(bytecode) = self.compiled() {
+                break bytecode;
+            }
+            if stored::load_function(self).is_none() {
+                let lazy = self.origin.lazy().ok_or_else(|| CompileError {
+                    kind: CompileErrorKind::Syntax,
+                    message: "The code cache was overwritten while in use".into(),
+                    position: self.span().start,
+                })?;
+                crate::compile::compile_lazy(self, lazy, stack_limit)?;
+                is_new = true;
+            }
+        };
+        if let Some(store) = self.source.store().filter(|_| is_new) {
+            store.keep(Record::of_function(self.clone(), bytecode.clone()));
         }
-        Ok(self.compiled().expect("a function is lazy or compiled with its parent"))
+        Ok(bytecode)
     }
 
-    pub fn compiled(&self) -> Option<&Bytecode> {
-        self.bytecode.get().map(Box::as_ref)
+    fn slot(&self) -> MutexGuard<'_, Option<Arc<Bytecode>>> {
+        self.bytecode.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn compiled(&self) -> Option<Arc<Bytecode>> {
+        self.slot().clone()
+    }
+
+    /// Frees the bytecode, if nothing uses it and it can be made again.
+    pub fn forget_bytecode(&self) {
+        self.slot().take_if(|bytecode| self.is_lazy() && Arc::strong_count(bytecode) == 1);
     }
 
     /// Of two threads that compile one function, the first to finish wins.
     pub(crate) fn install(&self, bytecode: Bytecode) {
-        self.bytecode.get_or_init(|| Box::new(bytecode));
+        self.slot().get_or_insert_with(|| Arc::new(bytecode));
+    }
+
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    pub(crate) fn is_lazy(&self) -> bool {
+        !matches!(self.origin, Origin::Eager)
     }
 
     pub(crate) fn info(&self) -> FunctionInfo {

@@ -14,7 +14,7 @@ fn function(text: &str) -> Arc<FunctionTemplate> {
 }
 
 #[track_caller]
-fn assert_listing(template: &FunctionTemplate, expected: &str) {
+fn assert_listing(template: &Arc<FunctionTemplate>, expected: &str) {
     let listing = template.bytecode(0).unwrap().to_string();
     let lines = |text: &str| text.trim().lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>();
     assert_eq!(lines(&listing), lines(expected), "\n{listing}");
@@ -205,6 +205,6 @@ fn a_call_knows_its_callee() {
 #[test]
 fn what_a_handler_reads_is_live_where_it_may_be_entered() {
     let template = function("function f(a, b, c) { try { a(); return 1 } catch { return b } }");
-    let live = Liveness::new(template.bytecode(0).unwrap()).live_in(Label(0));
+    let live = Liveness::new(&template.bytecode(0).unwrap()).live_in(Label(0));
     assert_eq!(live.iter().collect::<Vec<_>>(), [Reg::argument(0), Reg::argument(1)]);
 }

@@ -15,6 +15,7 @@ pub enum Task {
     StandardInput,
     Interactive,
     Scripts { scripts: Vec<PathBuf>, module: Option<PathBuf> },
+    Cache { clear: bool },
     Help,
     Version,
 }
@@ -25,6 +26,7 @@ pub struct CommandLine {
     pub engine: EngineFlags,
     pub timeout: Option<Duration>,
     pub expose_gc: bool,
+    pub uses_cache: bool,
 }
 
 fn text_of(word: OsString) -> String {
@@ -43,6 +45,7 @@ impl CommandLine {
         let mut parser = Parser::from_args(words);
         let (mut task, mut arguments, mut settings) = (None, Vec::new(), Settings::default());
         let (mut engine, mut timeout, mut expose_gc) = (EngineFlags::default(), None, false);
+        let mut uses_cache = true;
         loop {
             if task.is_some() && parser.try_raw_args().and_then(|mut rest| rest.next_if(|word| word == "--")).is_some()
             {
@@ -70,8 +73,7 @@ impl CommandLine {
                 Long("script") => _ = scripts_of(&mut task)?,
                 Long("module") => *scripts_of(&mut task)?.1 = Some(parser.value()?.into()),
                 Long("expose-gc") => expose_gc = true,
-                // Nothing is cached, so this always holds.
-                Long("no-cache") => {}
+                Long("no-cache") => uses_cache = false,
                 Long("timeout") => {
                     let duration = |text: &str| Duration::try_from_secs_f64(text.parse().ok()?).ok();
                     timeout = Some(value_of("timeout", &mut parser, "a number of seconds", duration)?);
@@ -95,12 +97,17 @@ impl CommandLine {
         arguments.extend(parser.raw_args()?.map(text_of));
         let task = match task {
             Some(Task::Scripts { scripts, module: None }) if scripts.is_empty() => Err("--script needs a file")?,
+            Some(Task::File(word)) if word.as_os_str() == "cache" => match &arguments[..] {
+                [] => Task::Cache { clear: false },
+                [word] if word == "clear" => Task::Cache { clear: true },
+                _ => Err("`propfan cache` takes only `clear`")?,
+            },
             Some(task) => task,
             None if std::io::IsTerminal::is_terminal(&std::io::stdin()) => Task::Interactive,
             None => Task::StandardInput,
         };
         let own = words.len().saturating_sub(arguments.len() + usize::from(matches!(task, Task::File(_))));
         (settings.flags, settings.arguments) = (words[..own].iter().cloned().map(text_of).collect(), arguments);
-        Ok(CommandLine { task, settings, engine, timeout, expose_gc })
+        Ok(CommandLine { task, settings, engine, timeout, expose_gc, uses_cache })
     }
 }

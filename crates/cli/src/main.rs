@@ -1,5 +1,6 @@
 //! The `propfan` command.
 
+mod cache;
 mod command_line;
 mod editor;
 
@@ -18,6 +19,13 @@ const BAD_INPUT: i32 = 2;
 fn exit(status: i32) -> ! {
     output::finish();
     std::process::exit(status)
+}
+
+/// Leaves the heap to the operating system.
+fn finish(status: i32, mut js: Runtime) -> ! {
+    output::flush();
+    js.close_code_cache();
+    exit(status)
 }
 
 fn fail(status: i32, message: impl std::fmt::Display) -> ! {
@@ -58,7 +66,11 @@ fn start_timeout(limit: Duration) -> io::Result<()> {
 
 fn start(command: &CommandLine) -> Result<Runtime, Box<dyn std::error::Error>> {
     command.timeout.map(start_timeout).transpose()?;
-    let mut js = command.engine.builder().try_build()?;
+    let mut builder = command.engine.builder();
+    if let Some(cache) = command.uses_cache.then(cache::locate).flatten() {
+        builder = builder.code_cache(cache, cache::program_name(&command.task));
+    }
+    let mut js = builder.try_build()?;
     if command.expose_gc {
         propfan_host::expose_gc(&mut js)?;
     }
@@ -71,6 +83,8 @@ fn main() {
         output::flush();
         report_panic(panic);
     }));
+    // SAFETY: ignoring a signal runs no code. A write past the limit on a file's size then just fails, as in Node.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     let command = CommandLine::parse(&std::env::args_os().skip(1).collect::<Vec<_>>())
         .unwrap_or_else(|error| fail(BAD_INPUT, format_args!("{error} (see propfan --help)")));
     let mut js = start(&command).unwrap_or_else(|error| fail(1, format_args!("cannot start: {error}")));
@@ -85,11 +99,14 @@ fn main() {
         Task::Scripts { scripts, module } => {
             let read = |path: &Path| (path.display().to_string(), or_unreadable(path, read_source(path)));
             let scripts = scripts.iter().map(|path| read(path)).collect();
-            exit(shell::run(&mut js, scripts, module.as_deref().map(readable).as_deref(), command.settings.arguments))
+            let module = module.as_deref().map(readable);
+            finish(shell::run(&mut js, scripts, module.as_deref(), command.settings.arguments), js)
+        }
+        Task::Cache { clear } => {
+            return output::write_out(cache::describe(clear).unwrap_or_else(|error| fail(1, error)).as_bytes());
         }
         Task::Help => return output::write_out(include_bytes!("help.txt")),
         Task::Version => return output::write_out(concat!("propfan ", env!("CARGO_PKG_VERSION"), "\n").as_bytes()),
     };
-    // Exiting from here leaves the heap to the operating system.
-    exit(program::run(&mut js, main, command.settings))
+    finish(program::run(&mut js, main, command.settings), js)
 }

@@ -1,5 +1,6 @@
 //! What the command promises about its arguments, its errors and its exit status.
 
+mod cache;
 mod node;
 
 use std::fs;

@@ -40,7 +40,7 @@ fn with_reports<R>(js: &mut Context, work: impl FnOnce(&mut VecDeque<String>) ->
 /// Runs the script, and then its jobs for as long as the parent lives, since another thread may end a wait.
 fn serve(js: &mut Context, text: String) -> Result<()> {
     shell::install(js)?;
-    js.compile_script("<agent>", text)?.run(js)?;
+    js.without_code_cache(|js| js.compile_script("<agent>", text))?.run(js)?;
     let is_orphan = |broadcasts: &Receiver<Broadcast>| {
         matches!(broadcasts.recv_timeout(Duration::from_millis(5)), Err(RecvTimeoutError::Disconnected))
     };

@@ -124,7 +124,7 @@ fn call_shared(js: &mut Context, module: &str, name: &str, argument: impl IntoJs
 
 fn start_text(js: &mut Context, name: &str, text: String, print: bool) -> Result<()> {
     let path = js_path(std::path::absolute(name).unwrap_or_else(|_| name.into()));
-    let script = match js.compile_script(name, text.clone()) {
+    let script = match js.without_code_cache(|js| js.compile_script(name, text.clone())) {
         Err(error) if !print && commonjs::has_module_syntax(&error) => return es_modules::start_text(js, &path, text),
         outcome => outcome?,
     };

@@ -11,9 +11,10 @@ use crate::system::errors::coded_error;
 fn compile(js: &mut Context, call: &Call) -> Result<Value> {
     let (name, text): (String, String) = (call.argument(js, 0)?, call.argument(js, 1)?);
     if let Some(parameters) = call.argument::<Option<Vec<String>>>(js, 2)? {
-        return js.compile_function(&name, text, &parameters.iter().map(String::as_str).collect::<Vec<_>>());
+        let parameters: Vec<_> = parameters.iter().map(String::as_str).collect();
+        return js.without_code_cache(|js| js.compile_function(&name, text, &parameters));
     }
-    let script = js.compile_script(&name, text)?;
+    let script = js.without_code_cache(|js| js.compile_script(&name, text))?;
     Ok(js.function("", move |js, call| {
         let Some(milliseconds) = call.argument::<Option<u32>>(js, 0)? else { return script.run(js) };
         js.with_time_limit(Duration::from_millis(milliseconds.into()), |js| script.run(js))?.ok_or_else(|| {

@@ -30,7 +30,7 @@ fn read(js: &mut Context, call: &Call) -> Result<Value> {
 
 fn evaluate(js: &mut Context, call: &Call) -> Result<Value> {
     let text = call.get(0).to_string(js)?;
-    js.compile_script("<string>", text)?.run(js)
+    js.without_code_cache(|js| js.compile_script("<string>", text))?.run(js)
 }
 
 /// Does `work` in a new realm that has the shell's globals, and returns that realm's global object.

@@ -126,3 +126,20 @@ pub fn class(arguments: TokenStream, block: TokenStream) -> TokenStream {
 pub fn derive_host_trace(item: TokenStream) -> TokenStream {
     class::trace(parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error).into()
 }
+
+/// A hash of the calling crate's source files, which tells its builds apart.
+#[proc_macro]
+pub fn source_digest(_: TokenStream) -> TokenStream {
+    fn add(path: &std::path::Path, hasher: &mut std::hash::DefaultHasher) -> std::io::Result<()> {
+        if !path.is_dir() {
+            return std::fs::read(path).map(|bytes| std::hash::Hash::hash(&bytes, hasher));
+        }
+        let mut paths = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+        paths.sort();
+        paths.iter().try_for_each(|path| add(path, hasher))
+    }
+    let (root, mut hasher) = (std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default(), Default::default());
+    add(&std::path::Path::new(&root).join("src"), &mut hasher).expect("the sources are being compiled");
+    let digest = std::hash::Hasher::finish(&hasher);
+    quote!(#digest).into()
+}

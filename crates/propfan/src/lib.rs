@@ -25,6 +25,7 @@ mod alarm;
 mod async_modules;
 mod bytes;
 mod class;
+mod code_cache;
 mod context;
 mod convert;
 mod error;
@@ -51,6 +52,7 @@ pub use self::serde::Serde;
 #[cfg(feature = "async")]
 pub use async_modules::AsyncModuleLoader;
 pub use class::{Class, Instance};
+pub use code_cache::{CacheUsage, CodeCache};
 pub use context::{Context, Realm};
 pub use convert::{Arguments, FromJs, IntoJs};
 pub use error::{Error, ErrorClass, ErrorKind, Location, Result};

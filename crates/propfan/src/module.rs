@@ -5,6 +5,7 @@ use std::sync::Arc;
 use propfan_bytecode::{Source, compile_module};
 use propfan_vm::{self as vm, Cx, JsResult, ModuleRequest};
 
+use crate::code_cache::Caching;
 use crate::error::call_out;
 use crate::script::compile_alone;
 use crate::{Context, Promise, Result, Value};
@@ -96,7 +97,14 @@ struct Loader(Arc<dyn ModuleLoader>);
 impl Loader {
     fn named(&self, cx: &mut Cx, name: &str) -> JsResult<vm::Module> {
         vm::Module::cached(cx, name, |cx| match call_out(cx, |js| self.0.load(js, name))? {
-            ModuleSource::Text(text) => vm::Module::from_source(cx, &Source::new(name, text)),
+            ModuleSource::Text(text) => {
+                // A `data:` URL is its own text, which a program may have computed.
+                let source = match name.starts_with("data:") {
+                    true => Source::new(name, text),
+                    false => Caching::source(cx, name, text, &["module"]),
+                };
+                vm::Module::from_source(cx, &source)
+            }
             ModuleSource::Compiled(module) => {
                 vm::Module::cached(cx, module.name(), |cx| Ok(vm::Module::from_compiled(cx, &module.0)))
             }

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use propfan_builtins::Environment;
 use propfan_vm::{self as vm, Cx, JsResult, Options, State, Termination};
 
+use crate::code_cache::{Caching, CodeCache};
 use crate::context::Context;
 use crate::error::{contain, ignore_panic};
 use crate::{Tier, Traces, machine};
@@ -31,6 +32,12 @@ impl Runtime {
 impl Default for Runtime {
     fn default() -> Runtime {
         Runtime::new()
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        self.close_code_cache();
     }
 }
 
@@ -84,6 +91,7 @@ pub struct Builder {
     clock: Clock,
     time_zone: Option<String>,
     random_seed: Option<u64>,
+    code_cache: Option<(CodeCache, Vec<u8>)>,
     max_tier: Option<Tier>,
     jitless: bool,
     never_block: bool,
@@ -118,6 +126,11 @@ impl Builder {
     /// Makes `Math.random` give the same numbers in every run.
     pub fn random_seed(self, seed: u64) -> Builder {
         Builder { random_seed: Some(seed), ..self }
+    }
+
+    /// Keeps what the runtime compiles, other than by `eval`, for the next runtime whose `program` has the same name.
+    pub fn code_cache(self, cache: CodeCache, program: impl Into<Vec<u8>>) -> Builder {
+        Builder { code_cache: Some((cache, program.into())), ..self }
     }
 
     /// The highest tier that may run a function. The default is the optimizer.
@@ -190,6 +203,7 @@ impl Builder {
             *cx.state() = self.clock;
         }
         cx.state::<propfan_builtins::binary::NeverBlocks>().0 = self.never_block;
+        self.code_cache.into_iter().for_each(|(cache, program)| Caching::start(&mut cx, cache, &program));
         Ok(Runtime(cx))
     }
 }

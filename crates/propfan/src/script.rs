@@ -5,6 +5,7 @@ use std::sync::Arc;
 use propfan_bytecode::{CompileError, FunctionTemplate, Source, compile_function_body, compile_script};
 use propfan_vm::{self as vm, Cx, FunctionCode};
 
+use crate::code_cache::Caching;
 use crate::{Context, Error, FromJs, Result, Value};
 
 /// A compiled classic script. It belongs to no runtime: any number of them, on any threads, can run it, and share the
@@ -66,17 +67,18 @@ fn instantiate(cx: &mut Cx, template: Arc<FunctionTemplate>) -> vm::Object {
 impl Context {
     /// Runs a script, then the promise jobs that it queued, and converts its completion value.
     pub fn eval<T: FromJs>(&mut self, text: &str) -> Result<T> {
-        self.as_one_call(|js| js.compile_script("<eval>", text)?.eval(js))
+        self.as_one_call(|js| js.compile(&Source::new("<eval>", text), &compile_script).map(Script)?.eval(js))
     }
 
     /// As [`Script::compile`], but a syntax error has an error object.
     pub fn compile_script(&mut self, name: &str, text: impl Into<String>) -> Result<Script> {
-        self.compile(&Source::new(name, text.into()), &compile_script).map(Script)
+        let source = Caching::source(&mut self.cx, name, text.into(), &["script"]);
+        self.compile(&source, &compile_script).map(Script)
     }
 
     /// The function with these parameters whose body is `text`.
     pub fn compile_function(&mut self, name: &str, text: impl Into<String>, parameters: &[&str]) -> Result<Value> {
-        let source = Source::new(name, text.into());
+        let source = Caching::source(&mut self.cx, name, text.into(), &[&["function"], parameters].concat());
         let template = self.compile(&source, &|source, limit| compile_function_body(source, parameters, limit))?;
         Ok(self.make(|cx| instantiate(cx, template)))
     }

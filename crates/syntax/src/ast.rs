@@ -7,7 +7,7 @@
 use crate::{Name, Ref, ScopeId};
 
 /// A range of bytes in the source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Span {
     pub start: u32,
     pub end: u32,
@@ -379,7 +379,7 @@ pub enum FunctionBody<'a> {
 }
 
 /// What is known of a function without building its body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct FunctionInfo {
     pub kind: FunctionKind,
     /// Also set for a module with top-level `await`.
@@ -396,7 +396,7 @@ pub struct FunctionInfo {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum FunctionKind {
     Script,
     Module,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::Names;
 use crate::ast::FunctionInfo;
 use crate::parser::{Context, Header};
-use crate::scope::{FreeName, ScopeChain};
+use crate::scope::{ChainNumber, FlatScopes, FreeName, ScopeChain};
 
 /// All that is needed, with the source, to parse a skipped function.
 #[derive(Clone, Debug)]
@@ -16,7 +16,41 @@ pub struct LazyFunction {
     /// That of the code around the function.
     pub(crate) context: Context,
     pub(crate) outer: ScopeChain,
-    pub(crate) summaries: Arc<Summaries>,
+    /// Without these, its inner functions are preparsed again.
+    pub(crate) summaries: Option<Arc<Summaries>>,
+}
+
+/// The functions that one parse skipped, in a form that can be written out.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct SkippedFunctions {
+    scopes: FlatScopes,
+    functions: Vec<(FunctionInfo, Header, Context, ChainNumber)>,
+}
+
+/// The scopes around the code that was parsed: a function, or else a whole source.
+fn scopes_around(parsed: Option<&LazyFunction>) -> ScopeChain {
+    parsed.map(|function| function.outer.clone()).unwrap_or_default()
+}
+
+impl SkippedFunctions {
+    pub fn new(functions: &[&LazyFunction], parsed: Option<&LazyFunction>) -> SkippedFunctions {
+        let (scopes, chains) = FlatScopes::of(functions.iter().map(|function| &function.outer), &scopes_around(parsed));
+        let functions = functions.iter().zip(chains).map(|(it, chain)| (it.info, it.header, it.context, chain));
+        SkippedFunctions { scopes, functions: functions.collect() }
+    }
+
+    /// The inverse of `new`.
+    pub fn restore(self, parsed: Option<&LazyFunction>) -> Vec<LazyFunction> {
+        let chains = self.scopes.link(scopes_around(parsed));
+        let restore = |(info, header, context, chain): (_, _, _, ChainNumber)| LazyFunction {
+            info,
+            header,
+            context,
+            outer: chains[chain as usize].clone(),
+            summaries: None,
+        };
+        self.functions.into_iter().map(restore).collect()
+    }
 }
 
 /// What the code of a direct eval can see and may say.

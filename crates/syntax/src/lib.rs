@@ -16,12 +16,15 @@ pub mod wtf8;
 
 pub use bumpalo::Bump as Arena;
 pub use error::{Error, ErrorKind};
-pub use lazy::{EvalSite, LazyFunction};
+pub use lazy::{EvalSite, LazyFunction, SkippedFunctions};
 pub use lines::{LineColumn, LineTable};
 pub use module::*;
 pub use names::{Name, Names};
 pub use parser::parse;
 pub use scope::*;
+
+/// Differs between any two builds whose parsers may differ.
+pub const DIGEST: u64 = propfan_macros::source_digest!();
 
 /// What a source text is to be parsed as.
 #[derive(Clone, Copy, Debug)]

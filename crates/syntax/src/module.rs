@@ -3,7 +3,7 @@
 
 use crate::Name;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct ModuleRecord {
     /// In source order, without repeats.
     pub requests: Vec<ModuleRequest>,
@@ -15,14 +15,14 @@ pub struct ModuleRecord {
     pub star_exports: Vec<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct ModuleRequest {
     pub specifier: Name,
     /// Keys and values, sorted by the key's text.
     pub attributes: Vec<(Name, Name)>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct ImportEntry {
     pub request: u32,
     /// `None` for `* as local`, which is a constant: linking stores the namespace in its slot.
@@ -33,13 +33,13 @@ pub struct ImportEntry {
     pub position: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct LocalExport {
     pub exported: Name,
     pub slot: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct IndirectExport {
     pub exported: Name,
     pub request: u32,

@@ -8,7 +8,7 @@ use rustc_hash::FxHasher;
 use crate::wtf8;
 
 /// An identifier, a private name (with its `#`) or the value of a string. Equal text, equal name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct Name(pub(crate) u32);
 
 macro_rules! well_known_names {
@@ -121,5 +121,20 @@ impl Names {
             hash(&text[start..end])
         });
         name
+    }
+}
+
+impl serde::Serialize for Names {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.ranges.iter().map(|&(start, end)| &self.text[start..end]))
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Names {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Names, D::Error> {
+        let texts = Vec::<&[u8]>::deserialize(deserializer)?;
+        let mut names = Names::with_capacity(texts.len());
+        texts.into_iter().for_each(|text| _ = names.add(text));
+        Ok(names)
     }
 }

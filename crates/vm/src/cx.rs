@@ -44,6 +44,12 @@ pub trait State: Any {
     fn trace(&self, _tracer: &mut Tracer<'_>) {}
 }
 
+/// The folder of the runtime's code cache, if it has one, for parts that keep files of their own there.
+#[derive(Default)]
+pub struct CacheFolder(pub Option<std::path::PathBuf>);
+
+impl State for CacheFolder {}
+
 struct Requests {
     termination: AtomicU8,
     /// The address of the context's stack limit; zero once the context is gone.
@@ -104,6 +110,7 @@ pub struct Cx {
     pub options: Options,
     pub(crate) tiering: Tiering,
     pub(crate) listener: Option<crate::Listener>,
+    pub(crate) linked: crate::gc::idle_code::LinkedFunctions,
     pub(crate) jobs: Jobs,
     pub(crate) samples: Samples,
     pub(crate) slow_barriers: u32,
@@ -161,6 +168,7 @@ impl Cx {
             options,
             tiering: Tiering::new(compiler),
             listener: None,
+            linked: Default::default(),
             jobs: Jobs::default(),
             samples: Samples::default(),
             slow_barriers: 0,

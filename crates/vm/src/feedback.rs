@@ -8,8 +8,8 @@ use crate::{
 };
 use propfan_bytecode::{Bytecode, Constant, WellKnownSymbol};
 use propfan_heap::Tracer;
-use std::cell::Cell;
-use std::ptr::NonNull;
+use std::cell::{Cell, UnsafeCell};
+use std::sync::Arc;
 
 /// The types that an instruction's operands have had. Zero means that it has never run.
 #[derive(Default)]
@@ -76,6 +76,12 @@ impl CallSite {
         self.count.set(self.count.get().wrapping_add(1));
     }
 
+    pub(crate) fn give_up(&self) {
+        self.target.set_unbarriered(None);
+        self.code.set_unbarriered(None);
+        self.is_megamorphic.set(true);
+    }
+
     fn learn(&self, cx: &mut Cx, callee: Value) {
         let code = callee.cast::<ClosureCell>().map(|closure| closure.code);
         let is_first = self.count.get() == 0 && callee.is_callable();
@@ -87,29 +93,46 @@ impl CallSite {
 }
 
 pub struct Body {
-    bytecode: NonNull<Bytecode>,
+    bytecode: Arc<Bytecode>,
     /// None of them moves. A literal's shape is a hole until the literal first runs.
     pub constants: Box<[Field<Value>]>,
     pub caches: Box<[PropertyCache]>,
     pub calls: Box<[CallSite]>,
     pub hints: Box<[Hint]>,
-    pub functions: Box<[Field<Option<FunctionCode>>]>,
     /// The locals, and room for the largest frame that a call sets up.
     pub frame_words: usize,
     pub promotion: Promotion,
 }
 
+/// A function's body, from its first call until it has long gone unused.
+#[derive(Default)]
+pub struct BodySlot(UnsafeCell<Option<Box<Body>>>);
+
+impl BodySlot {
+    #[inline(always)]
+    pub fn get(&self) -> Option<&Body> {
+        // SAFETY: `replace` takes away only a body that nothing uses.
+        unsafe { &*self.0.get() }.as_deref()
+    }
+
+    /// No frame or optimized code may be using the body that is there.
+    pub(crate) fn replace(&self, body: Option<Body>) {
+        // SAFETY: there is thus no reference to it.
+        unsafe { *self.0.get() = body.map(Box::new) }
+    }
+}
+
 impl Body {
     #[inline(always)]
     pub fn bytecode<'a>(&self) -> &'a Bytecode {
-        // SAFETY: the function's template owns the bytecode, and whoever has the body keeps the function alive.
-        unsafe { self.bytecode.as_ref() }
+        // SAFETY: a body lasts for as long as a frame or optimized code uses it.
+        unsafe { &*Arc::as_ptr(&self.bytecode) }
     }
 
     /// The code of inner function number `index`.
     #[inline]
     pub fn function(&self, cx: &mut Cx, outer: FunctionCode, index: u32) -> FunctionCode {
-        let known = &self.functions[index as usize];
+        let known = outer.inner_function(index);
         known.get().unwrap_or_else(|| {
             let code = FunctionCode::new(cx, outer.realm, self.bytecode().functions[index as usize].clone());
             known.set(cx, Some(code));
@@ -145,7 +168,6 @@ impl Trace for Body {
         if tracer.is_marking() {
             self.constants.iter().for_each(|constant| tracer.fixed(constant.get().bits()));
             self.caches.iter().for_each(|cache| cache.trace(tracer));
-            self.functions.iter().for_each(|function| function.trace(tracer));
             self.promotion.trace(tracer);
             tracer.external_bytes(
                 size_of_val(&*self.caches) + size_of_val(&*self.calls) + self.bytecode().words() as usize * 8,
@@ -204,6 +226,12 @@ impl FunctionCode {
         unsafe { &*std::ptr::from_ref(body) }
     }
 
+    /// Where the code of an inner function of a function that has been called is kept.
+    #[inline]
+    pub fn inner_function(&self, index: u32) -> &Field<Option<FunctionCode>> {
+        &self.functions.get().expect("the function has been called")[index as usize]
+    }
+
     /// Compiles and links the function, unless that has been done.
     #[inline(always)]
     pub fn link<'a>(self, cx: &mut Cx) -> JsResult<&'a Body> {
@@ -226,7 +254,7 @@ impl FunctionCode {
             (longest_list, at) = (longest_list.max(length), at + length + 1);
         }
         let body = Body {
-            bytecode: bytecode.into(),
+            bytecode: bytecode.clone(),
             constants: constants.iter().copied().map(Field::new).collect(),
             caches: bytecode
                 .caches
@@ -237,17 +265,18 @@ impl FunctionCode {
                 .collect(),
             calls: defaults(bytecode.call_slots as usize),
             hints: defaults(bytecode.hint_slots as usize),
-            functions: defaults(bytecode.functions.len()),
             frame_words: bytecode.locals as usize + crate::Frame::call_words(longest_list),
             promotion: Promotion::default(),
         };
         cx.heap.add_old_external_bytes(bytecode.words() as usize * 16 + size_of::<Body>());
         self.locals.set(bytecode.locals);
-        self.body.get_or_init(|| Box::new(body));
+        self.functions.get_or_init(|| defaults(bytecode.functions.len()));
+        self.body.replace(Some(body));
+        cx.linked.add(self);
         cx.heap.remember_cell(self.raw());
         self.start_budget(cx);
         if self.matches(&cx.options.traces.bytecode) {
-            cx.emit(&Event::Listing { spot: Spot(self, None), what: "bytecode", text: bytecode });
+            cx.emit(&Event::Listing { spot: Spot(self, None), what: "bytecode", text: &bytecode });
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 //!
 //! The third word of every callable points to something whose second word is its [`Entry`].
 
-use crate::feedback::Body;
+use crate::feedback::BodySlot;
 use crate::gc::{Age, cell_types};
 use crate::object::{CONSTRUCTOR, ObjectCell};
 use crate::shape::LAZY_FUNCTION;
@@ -41,7 +41,9 @@ pub struct FunctionCodeCell {
     pub closures: Cell<u8>,
     /// Valid while there has been only one closure; made when the optimizer asks.
     pub only_closure: Field<Option<Watch>>,
-    pub body: OnceCell<Box<Body>>,
+    pub body: BodySlot,
+    /// They outlast the body, so that a function has one code for good.
+    pub(crate) functions: OnceCell<Box<[Field<Option<FunctionCode>>]>>,
 }
 pub type FunctionCode = Gc<FunctionCodeCell>;
 
@@ -51,6 +53,9 @@ impl Trace for FunctionCodeCell {
         tracer.fixed(self.closure_shape.address());
         self.only_closure.trace(tracer);
         self.body.get().into_iter().for_each(|body| body.trace(tracer));
+        if tracer.is_marking() {
+            self.functions.get().into_iter().flatten().for_each(|function| function.trace(tracer));
+        }
     }
 }
 
@@ -102,7 +107,8 @@ impl FunctionCode {
             closure_flags,
             closures: 0.into(),
             only_closure: Field::default(),
-            body: OnceCell::new(),
+            body: BodySlot::default(),
+            functions: OnceCell::new(),
         });
         cx.heap.register_finalizer(code.raw());
         code
@@ -231,6 +237,7 @@ impl Object {
         self.cast::<NativeFunctionCell>()?.spec.inline
     }
 
+    #[inline]
     pub fn own_realm(self) -> Option<Realm> {
         let native = || self.cast::<NativeFunctionCell>().map(|function| function.realm);
         self.cast::<ClosureCell>().map(|closure| closure.code.realm).or_else(native)

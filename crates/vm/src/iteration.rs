@@ -54,7 +54,7 @@ impl Array {
     /// Whether iterating it just reads its elements in order.
     #[inline(always)]
     pub fn has_plain_iteration(self, cx: &mut Cx) -> bool {
-        let is_plain = self.is_dense() && !self.has(DERIVED) && !cx.has_several_realms;
+        let is_plain = self.is_dense() && !self.has(DERIVED);
         is_plain && self.object().shape(cx).find(key!(@Iterator)).is_none() && cx.is_intact(Protector::ArrayIteration)
     }
 }

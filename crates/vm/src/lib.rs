@@ -28,6 +28,7 @@ pub mod number;
 pub mod object;
 pub mod operators;
 pub mod ops;
+pub mod profile;
 mod promise;
 mod realm;
 mod resources;

@@ -6,7 +6,6 @@ use crate::{
     key,
 };
 use propfan_heap::Tracer;
-use std::cell::Cell;
 
 const COUNT: usize = Intrinsic::ALL.len();
 
@@ -24,6 +23,8 @@ pub enum Protector {
     /// It also inherits the original flag getters, species, and methods that strings call.
     RegExpProtocol,
 }
+/// These hold only while they do in every realm that has arrays, so that nothing need ask which realm an array is of.
+const ARRAY_PROTECTORS: [Protector; 3] = [Protector::NoElements, Protector::ArrayIteration, Protector::ArraySpecies];
 const MAX_PROTECTORS: usize = 32;
 
 enum Fact {
@@ -87,7 +88,6 @@ pub struct RealmData {
     lexicals: Field<Option<Object>>,
     thrower: Field<Option<Accessor>>,
     special_shapes: [Field<Option<Shape>>; SpecialShape::IteratorResult as usize + 1],
-    is_first: Cell<bool>,
 }
 pub type Realm = Gc<Record<RealmData>>;
 
@@ -110,8 +110,8 @@ fn empty<T: Default, const N: usize>() -> [T; N] {
 
 impl Realm {
     pub fn create(cx: &mut Cx) -> Realm {
-        let is_first = cx.first_realm.get().is_none();
-        cx.has_several_realms = !is_first;
+        cx.has_several_realms = cx.first_realm.get().is_some();
+        cx.shared_caches.clear();
         let (intrinsics, roots, protectors, special_shapes) = (empty(), empty(), empty(), empty());
         Record::fixed(
             cx,
@@ -122,7 +122,6 @@ impl Realm {
                 lexicals: Field::default(),
                 thrower: Field::default(),
                 special_shapes,
-                is_first: is_first.into(),
             },
         )
     }
@@ -186,6 +185,12 @@ impl Realm {
             }
         };
         self.roots[prototype as usize].set(cx, Some(shape));
+        if kind == Kind::Array && self != cx.first_realm() {
+            for protector in ARRAY_PROTECTORS {
+                let (own, shared) = (self.own_protector(cx, protector), self.protector(cx, protector));
+                if own.is_valid() { shared.follow(cx, own) } else { shared.invalidate(cx) }
+            }
+        }
         shape
     }
 
@@ -206,6 +211,11 @@ impl Realm {
     /// A watch that is valid for as long as the protector is intact.
     #[inline]
     pub fn protector(self, cx: &mut Cx, protector: Protector) -> Watch {
+        if ARRAY_PROTECTORS.contains(&protector) { cx.first_realm() } else { self }.own_protector(cx, protector)
+    }
+
+    #[inline]
+    fn own_protector(self, cx: &mut Cx, protector: Protector) -> Watch {
         self.protectors[protector as usize].get().unwrap_or_else(|| self.make_protector(cx, protector))
     }
 
@@ -227,11 +237,6 @@ impl Realm {
         self.protectors[protector as usize].set(cx, Some(watch));
         watch
     }
-
-    /// The flag that this realm's plain arrays have in their headers.
-    pub fn array_flag(self) -> u8 {
-        if self.is_first.get() { 0 } else { crate::element_flags::DERIVED }
-    }
 }
 
 impl Cx {
@@ -246,7 +251,13 @@ impl Cx {
         if self.has_several_realms { self.realm_of_frame() } else { self.first_realm() }
     }
 
+    #[inline]
     fn realm_of_frame(&self) -> Realm {
+        self.frame.and_then(|frame| frame.callee().own_realm()).unwrap_or_else(|| self.realm_of_callers())
+    }
+
+    #[cold]
+    fn realm_of_callers(&self) -> Realm {
         self.frames().find_map(|frame| frame.callee().own_realm()).unwrap_or_else(|| self.first_realm())
     }
 
@@ -265,16 +276,11 @@ impl Cx {
         self.realm().root_shape(self, prototype, kind)
     }
 
-    /// Of the current realm. `NoElements` is always about the first, whose arrays alone are not `DERIVED`.
+    /// Of the current realm.
     #[inline(always)]
     pub fn is_intact(&mut self, protector: Protector) -> bool {
-        let realm = if protector == Protector::NoElements { self.first_realm() } else { self.realm() };
-        realm.protector(self, protector).is_valid()
-    }
-
-    #[inline(always)]
-    pub(crate) fn foreign_array_flag(&self) -> u8 {
-        if self.has_several_realms { self.realm_of_frame().array_flag() } else { 0 }
+        let realm = if ARRAY_PROTECTORS.contains(&protector) { self.first_realm() } else { self.realm() };
+        realm.own_protector(self, protector).is_valid()
     }
 
     /// <https://tc39.es/ecma262/#sec-getprototypefromconstructor>

@@ -129,7 +129,7 @@ impl StackFrame {
         let (code, label) = self.own_position()?;
         Some(SourceSite {
             source: code.template.source().clone(),
-            offset: code.template.compiled()?.position_at(label).at,
+            offset: code.template.bytecode(crate::native_stack_limit()).ok()?.position_at(label).at,
         })
     }
 

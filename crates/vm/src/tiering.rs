@@ -6,6 +6,7 @@
 //! An optimized frame's site is `OPTIMIZED_SITE | id << SITE_BITS | number`, where `number` counts the code's calls.
 //! Discarding code sets `DISCARDED_SITE` in its frames, which each tests after every call.
 
+use crate::profile::Ripeness;
 use crate::{
     AllocationSite, Cx, Entry, Event, Field, Frame, FunctionCode, Gc, JsResult, Record, Spot, Trace, Value, Watch,
 };
@@ -114,12 +115,13 @@ pub struct Promotion {
     /// Each failed guess.
     pub failures: RefCell<Vec<Label>>,
     /// The allocations that optimized code has made here, by instruction.
-    sites: RefCell<Vec<(Label, AllocationSite)>>,
+    pub(crate) sites: RefCell<Vec<(Label, AllocationSite)>>,
     liveness: OnceCell<LiveTable>,
     unreached_exits: Cell<u8>,
     compilations: Cell<u8>,
     /// The times that the budget has run out since the last decision.
     ticks: Cell<u16>,
+    pub(crate) ripeness: Ripeness,
 }
 
 impl Trace for Promotion {
@@ -209,6 +211,12 @@ impl Tiering {
         }
     }
 
+    /// The addresses of all that optimized code names, which includes each function that it runs.
+    pub fn cells_in_use(&self) -> impl Iterator<Item = u64> {
+        let named = |job: &Optimized| job.constants.borrow().iter().map(|constant| constant.bits()).collect::<Vec<_>>();
+        self.optimized.iter().flatten().flat_map(move |job| named(job).into_iter().chain([job.code.address()]))
+    }
+
     pub fn sweep(&mut self, survivors: Survivors) {
         for (id, entry) in (0..).zip(&mut self.optimized) {
             if entry.take_if(|optimized| !survivors.contains(optimized.address())).is_some() {
@@ -231,7 +239,7 @@ impl FunctionCode {
         self.budget.set(match body.promotion.baseline.get() {
             _ if cx.options.eager_tier_up => 0,
             None => 400 + words * 6,
-            Some(_) => 40_000 + words * 100,
+            Some(_) => (40_000 + words * 100) / body.promotion.ripeness.haste(),
         });
     }
 
@@ -287,6 +295,7 @@ impl Cx {
         }
         let compiled = self.with_compiler(|compiler, cx| {
             cx.trampoline = compiler.trampoline()?;
+            code.recall_profile(cx);
             compiler.compile_baseline(cx, code)
         });
         if let Some(baseline) = compiled {
@@ -324,6 +333,10 @@ impl Cx {
             return None;
         }
         if (is_eager && ticks < 2) || is_pending(&promotion.osr) {
+            return None;
+        }
+        if !is_eager && promotion.optimized.get().is_none() && promotion.ripeness.should_wait(body) {
+            code.start_budget(self);
             return None;
         }
         // Most hot loops end soon enough for the next call to use whole-function code.
@@ -365,6 +378,7 @@ impl Cx {
         if osr.is_some() { &promotion.osr } else { &promotion.optimized }.set(self, Some(job));
         promotion.compilations.set(promotion.compilations.get() + 1);
         promotion.ticks.set(0);
+        promotion.ripeness.note_optimized(code.linked());
         self.with_compiler(|compiler, cx| {
             compiler.optimize(cx, job, frame);
             Some(())

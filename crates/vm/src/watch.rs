@@ -135,11 +135,16 @@ impl Watch {
 
     /// `cause` is valid.
     pub fn depend_on(self, cx: &mut Cx, cause: Watch) {
+        if cause.dependents.borrow().last().is_none_or(|last| last.get() != Some(self)) {
+            self.follow(cx, cause);
+            self.causes.borrow_mut().push(cause);
+        }
+    }
+
+    /// Like `depend_on`, for only as long as something else keeps `cause` alive.
+    pub(crate) fn follow(self, cx: &mut Cx, cause: Watch) {
         debug_assert!(cause.is_valid());
         let mut dependents = cause.dependents.borrow_mut();
-        if dependents.last().is_some_and(|last| last.get() == Some(self)) {
-            return;
-        }
         if dependents.len() == dependents.capacity() {
             dependents.retain(|dependent| dependent.get().is_some_and(Watch::is_valid));
             let room = dependents.len();
@@ -147,7 +152,6 @@ impl Watch {
         }
         [self, cause].into_iter().for_each(|watch| cx.heap.pin(watch.address()));
         dependents.push(Some(self).into());
-        self.causes.borrow_mut().push(cause);
     }
 
     /// Allocates nothing.

@@ -4,13 +4,13 @@ use std::io::Write;
 use std::sync::Arc;
 
 use propfan_syntax::ast::{self, Code, Expr, ExprKind, FunctionBody, FunctionInfo, FunctionKind, HoistedFunction};
-use propfan_syntax::{LazyFunction, Location, Name, Resolution, ScopeId, VarKind};
+use propfan_syntax::{Location, Name, Resolution, ScopeId, VarKind};
 
 use super::control::Exit;
 use super::scopes::starts_undefined;
 use super::variables::{Binding, Home};
 use super::{Dest, Generator, Job};
-use crate::template::FunctionName;
+use crate::template::{FunctionName, Origin};
 use crate::{Fault, FunctionTemplate, Instruction, MethodRole, Predicate, Reg, RuntimeFunction, Src};
 
 /// The name that an anonymous function takes from where it stands.
@@ -316,19 +316,21 @@ impl<'a> Generator<'_, 'a> {
     ) -> u32 {
         match function.body {
             FunctionBody::Parsed(code) => self.compiled_function(Job::Code(code), info, name),
-            FunctionBody::Lazy(id) => self.add_function(info, name, Some(self.scopes.lazy_function(id))),
+            FunctionBody::Lazy(id) => {
+                self.add_function(info, name, Origin::Skipped(Arc::new(self.scopes.lazy_function(id))))
+            }
         }
     }
 
     /// Adds an inner function that is compiled straight after this one.
     pub(super) fn compiled_function(&mut self, job: Job<'a>, info: FunctionInfo, name: FunctionName) -> u32 {
-        let index = self.add_function(info, name, None);
+        let index = self.add_function(info, name, Origin::Eager);
         self.unit.pending.push((Arc::clone(&self.functions[index as usize]), job));
         index
     }
 
-    fn add_function(&mut self, info: FunctionInfo, name: FunctionName, lazy: Option<LazyFunction>) -> u32 {
-        self.functions.push(FunctionTemplate::new(self.source, name, info, lazy));
+    fn add_function(&mut self, info: FunctionInfo, name: FunctionName, origin: Origin) -> u32 {
+        self.functions.push(FunctionTemplate::new(self.source, name, info, origin));
         self.functions.len() as u32 - 1
     }
 }

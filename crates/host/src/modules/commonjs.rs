@@ -66,7 +66,7 @@ pub const NATIVES: &[Native] = &[
     ("compileFile", compile_file),
     ("compileText", |js, call| {
         let (path, text): (String, _) = (call.argument(js, 0)?, call.argument(js, 1)?);
-        compile(js, &path, text, Format::CommonJs).into_js(js)
+        js.without_code_cache(|js| compile(js, &path, text, Format::CommonJs)).into_js(js)
     }),
     ("isEsModule", |js, call| {
         call.argument::<String>(js, 0)

@@ -34,7 +34,7 @@ impl Baseline<'_> {
 
     pub(super) fn new_closure(&mut self, dst: Reg, function: u32, scope: Src) {
         let scope = self.operand(scope);
-        match self.body.functions[function as usize].get().filter(|code| code.closures.get() > 1) {
+        match self.code.inner_function(function).get().filter(|code| code.closures.get() > 1) {
             Some(code) => self.allocate(
                 dst,
                 (Kind::Closure, code.closure_flags, code.closure_shape.id()),

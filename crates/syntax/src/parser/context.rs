@@ -10,7 +10,7 @@ pub(super) const STRICT_RESERVED: &str = "Unexpected strict mode reserved word";
 pub(super) const STRICT_EVAL_ARGUMENTS: &str = "Unexpected eval or arguments in strict mode";
 
 /// What `await` means.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(super) enum Await {
     #[default]
     Identifier,
@@ -20,7 +20,7 @@ pub(super) enum Await {
 
 /// Whose prototype `super.x` looks in. A class is known by how many classes enclose it, because its
 /// computed keys lie inside its scope yet belong to the method around it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(super) enum Home {
     #[default]
     None,
@@ -29,7 +29,7 @@ pub(super) enum Home {
     Constructor(u32),
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Context {
     pub(super) strict: bool,
     pub(super) module: bool,

@@ -7,7 +7,7 @@ use crate::ast::{AssignOp, BinaryOp, BinaryStep, Branch, ExprKind, LogicalOp, Un
 use crate::scanner::{Kind, RELATIONAL};
 
 /// Whether `in` is an operator. It is not in the head of a `for`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(super) enum In {
     Allowed,
     Forbidden,

@@ -18,7 +18,7 @@ use crate::{Name, ScopeKind, VarKind};
 pub(super) type FunctionNode<'a, B> = Node<B, &'a Function<'a>>;
 
 /// What is known of a function when its parameters start.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Header {
     pub(super) kind: FunctionKind,
     pub(super) is_async: bool,

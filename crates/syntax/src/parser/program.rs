@@ -31,7 +31,7 @@ pub fn parse<'a>(arena: &'a Arena, source: &[u8], goal: Goal<'_>, options: &Opti
             None,
         ),
         Goal::Eval(Some(site)) => (Context { module: false, ..site.context }.nested(0), site.outer.clone(), None),
-        Goal::Lazy(lazy) => (lazy.context, lazy.outer.clone(), Some(&lazy.summaries)),
+        Goal::Lazy(lazy) => (lazy.context, lazy.outer.clone(), lazy.summaries.as_ref()),
         _ => (top_level, ScopeChain::default(), None),
     };
     let mut parser = Parser {
@@ -177,7 +177,7 @@ impl<'a> Parser<'a, '_> {
                     header,
                     context,
                     outer: chain(scope),
-                    summaries: summaries.clone(),
+                    summaries: Some(summaries.clone()),
                 },
             ));
             scopes.eval_sites.extend(evals.into_iter().map(|EvalCall { context, scope, position }| EvalSite {

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::types::{Initialized, Lookup};
 use super::{DynamicScope, HeapSlot, Location, Resolution, ScopeKind, VarKind, Variable};
 use crate::{Name, Names};
 
 /// What a scope is, apart from its variables.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(super) struct Layout {
     pub kind: ScopeKind,
     pub heap_slots: Option<u32>,
@@ -31,7 +33,7 @@ impl Layout {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 struct HeapVariable {
     kind: VarKind,
     slot: u32,
@@ -145,5 +147,44 @@ impl ScopeChain {
     pub(super) fn eval_vars(&self) -> Option<HeapSlot> {
         let (scope, depth) = self.scopes().find(|(scope, _)| scope.layout.takes_eval_vars())?;
         Some(scope.layout.dynamic(depth)?.object)
+    }
+}
+
+/// Chains with a common tail, as a list in which each scope names an earlier one as its parent.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct FlatScopes(Vec<(Layout, Names, Vec<HeapVariable>, ChainNumber)>);
+
+/// Zero for the common tail, and otherwise one more than a position in [`FlatScopes`].
+pub(crate) type ChainNumber = u32;
+
+impl FlatScopes {
+    /// With the number of each of `chains`, all of which end in `tail`.
+    pub fn of<'a>(chains: impl Iterator<Item = &'a ScopeChain>, tail: &ScopeChain) -> (FlatScopes, Vec<ChainNumber>) {
+        let identity = |chain: &ScopeChain| chain.0.as_ref().map(Arc::as_ptr);
+        let (mut flat, mut numbers) = (FlatScopes::default(), FxHashMap::from_iter([(identity(tail), 0)]));
+        let number_of = |mut chain: &'a ScopeChain| {
+            let mut unlisted = Vec::new();
+            while let Some(scope) = chain.0.as_ref().filter(|_| !numbers.contains_key(&identity(chain))) {
+                unlisted.push(scope);
+                chain = &scope.parent;
+            }
+            unlisted.into_iter().rfold(numbers[&identity(chain)], |parent, scope| {
+                flat.0.push((scope.layout, scope.names.clone(), scope.variables.clone(), parent));
+                numbers.insert(Some(Arc::as_ptr(scope)), flat.0.len() as u32);
+                flat.0.len() as u32
+            })
+        };
+        let numbers = chains.map(number_of).collect();
+        (flat, numbers)
+    }
+
+    /// The chains, by number.
+    pub fn link(self, tail: ScopeChain) -> Vec<ScopeChain> {
+        let mut chains = vec![tail];
+        for (layout, names, variables, parent) in self.0 {
+            let parent = chains[parent as usize].clone();
+            chains.push(ScopeChain(Some(Arc::new(ScopeInfo { layout, names, variables, parent }))));
+        }
+        chains
     }
 }

@@ -12,7 +12,7 @@ use std::ops::Range;
 pub(crate) use binder::{Access, Binder, BinderMark, FreeName, OpenScope};
 pub(crate) use close::Closing;
 use info::Layout;
-pub(crate) use info::ScopeChain;
+pub(crate) use info::{ChainNumber, FlatScopes, ScopeChain};
 pub use types::*;
 
 use crate::ast::{EvalId, LazyId};

@@ -21,7 +21,7 @@ impl VarId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ref(pub(crate) u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum ScopeKind {
     Script,
     Module,
@@ -50,7 +50,7 @@ impl ScopeKind {
 
 /// What a variable is. The kinds from `This` on are synthetic: no declaration in the tree sets them,
 /// so whoever enters the scope does. Most exist only if something uses them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum VarKind {
     /// Starts as `undefined`, or as the value of [`Variable::copies`].
     Var,
@@ -110,7 +110,7 @@ pub enum VarKind {
 pub const BRAND_SLOT: u32 = 0;
 pub const STATIC_BRAND_SLOT: u32 = 1;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum PrivateMethodKind {
     Method,
     Getter,
@@ -152,7 +152,7 @@ pub struct Variable {
 }
 
 /// The part of the source whose code cannot run before a variable is initialized.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Initialized {
     pub from: u32,
     pub until: u32,

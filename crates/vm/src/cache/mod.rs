@@ -131,6 +131,11 @@ impl PropertyCache {
         case.copied().filter(Case::is_valid)
     }
 
+    /// Grows with each thing that the cache learns.
+    pub(crate) fn knowledge(&self) -> u32 {
+        if self.is_megamorphic() { MAX_CASES as u32 + 1 } else { self.stored().len() as u32 }
+    }
+
     #[inline(always)]
     pub fn is_megamorphic(&self) -> bool {
         self.state.get() == CacheState::Megamorphic
@@ -140,7 +145,14 @@ impl PropertyCache {
     fn add(&self, cx: &mut Cx, case: Option<Case>) {
         let from = self.state.get();
         if from == CacheState::Megamorphic {
-            return case.into_iter().for_each(|case| cx.shared_caches.insert(self.key(), self.access, case));
+            // What a primitive inherits depends on the realm, which the shared table does not know.
+            let is_shareable = |case: &Case| {
+                case.shape >= propfan_heap::FIRST_CELL_ID || case.watch.is_none() || !cx.has_several_realms
+            };
+            return case
+                .filter(is_shareable)
+                .into_iter()
+                .for_each(|case| cx.shared_caches.insert(self.key(), self.access, case));
         }
         let mut cases: Vec<_> = self.cases().collect();
         if let Some(case) = case {

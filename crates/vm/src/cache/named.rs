@@ -98,7 +98,7 @@ fn is_test(access: Access) -> bool {
 
 fn case_for_get(cx: &mut Cx, value: Value, key: PropertyKey, access: Access) -> Option<Case> {
     let Some(object) = value.as_object() else {
-        if access != Access::Get || cx.has_several_realms {
+        if access != Access::Get {
             return None;
         }
         if value.is_string() && key == key!("length") {

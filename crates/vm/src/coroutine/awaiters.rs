@@ -14,7 +14,8 @@ impl Activation {
     fn suspended_frame(&self) -> Option<StackFrame> {
         let closure = self.closure.get();
         // Each suspension saves the registers and then awaits.
-        let mut instructions = closure.code.template.compiled()?.instructions();
+        let bytecode = closure.code.template.bytecode(crate::native_stack_limit()).ok()?;
+        let mut instructions = bytecode.instructions();
         let is_save = |instruction| matches!(instruction, Instruction::SaveRegisters { .. });
         instructions.by_ref().filter(|&(_, instruction)| is_save(instruction)).nth(self.point()? as usize)?;
         Some(StackFrame {

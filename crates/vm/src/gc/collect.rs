@@ -2,6 +2,7 @@
 
 use super::Age;
 use crate::cache::SharedCaches;
+use crate::gc::idle_code::LinkedFunctions;
 use crate::gc::sites::Samples;
 use crate::jobs::Jobs;
 use crate::shape::Transitions;
@@ -117,9 +118,13 @@ impl Cx {
             shared_caches: &mut self.shared_caches,
             tiering: &mut self.tiering,
             samples: &mut self.samples,
+            linked: &mut self.linked,
         };
         // SAFETY: `alloc` initializes each cell at once, and cells are held only by stacks, other cells and these roots.
         let report = unsafe { self.heap.collect(collection, &mut roots) };
+        if report.is_major && !self.heap.is_marking() {
+            self.drop_idle_code(collection);
+        }
         self.revise_sites();
         if let Some(start) = start {
             self.emit(&Event::Collected { pause: start.elapsed(), report });
@@ -170,6 +175,7 @@ struct RuntimeRoots<'a> {
     shared_caches: &'a mut SharedCaches,
     tiering: &'a mut Tiering,
     samples: &'a mut Samples,
+    linked: &'a mut LinkedFunctions,
 }
 
 impl Roots for RuntimeRoots<'_> {
@@ -204,5 +210,6 @@ impl Roots for RuntimeRoots<'_> {
         self.shared_caches.clear();
         self.tiering.sweep(survivors);
         self.samples.sweep(survivors);
+        self.linked.sweep(survivors);
     }
 }

@@ -8,6 +8,7 @@
 //! - An old cell may move too, so an address is no key unless the cell is fixed.
 
 mod collect;
+pub(crate) mod idle_code;
 mod kind;
 mod record;
 mod sites;

@@ -42,6 +42,10 @@ impl AllocationSite {
         self.tenure.get() == Tenure::Old
     }
 
+    pub(crate) fn pretenure(self) {
+        self.tenure.set(Tenure::Old);
+    }
+
     pub fn watch(self, cx: &mut Cx) -> Watch {
         self.watch.get().filter(|watch| watch.is_valid()).unwrap_or_else(|| {
             let watch = Watch::new(cx);

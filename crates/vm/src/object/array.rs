@@ -28,7 +28,7 @@ pub mod element_flags {
     pub const READ_ONLY: u8 = 32;
     /// The length cannot be written; nor, in a dense array, can anything else.
     pub const FROZEN: u8 = 64;
-    /// The prototype may not be the first realm's `Array.prototype`.
+    /// The prototype may not be a realm's `Array.prototype`.
     pub const DERIVED: u8 = 128;
 }
 
@@ -109,7 +109,7 @@ impl Array {
     /// makes none.
     #[inline(always)]
     fn filling(cx: &mut Cx, storage: Storage, length: usize, flags: u8) -> Array {
-        let tag = cx.root_shape(Intrinsic::ArrayPrototype, Kind::Array).tag(flags | cx.foreign_array_flag());
+        let tag = cx.root_shape(Intrinsic::ArrayPrototype, Kind::Array).tag(flags);
         let (length, capacity) = (Cell::new(length as u32), Cell::new(length as u32));
         cx.alloc(Age::Young, tag, 0, |header| ArrayCell {
             object: ObjectCell::new(header),
@@ -153,7 +153,6 @@ impl Array {
     #[inline(always)]
     pub(crate) fn from_storage(cx: &mut Cx, storage: Storage, length: u32, flags: u8) -> Array {
         let shape = cx.root_shape(Intrinsic::ArrayPrototype, Kind::Array);
-        let flags = flags | cx.foreign_array_flag();
         Array::with_tag(cx, Age::Young, shape.tag(flags), storage, length)
     }
 

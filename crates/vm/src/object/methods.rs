@@ -265,7 +265,7 @@ impl Array {
     /// Whether `ArraySpeciesCreate` of it would run no script, and make a plain array.
     #[inline]
     pub fn has_default_species(self, cx: &mut Cx) -> bool {
-        let is_plain = !self.has(super::element_flags::DERIVED) && !cx.has_several_realms;
+        let is_plain = !self.has(super::element_flags::DERIVED);
         is_plain && self.object().shape(cx).find(key!("constructor")).is_none() && cx.is_intact(Protector::ArraySpecies)
     }
 }

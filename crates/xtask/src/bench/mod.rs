@@ -1,52 +1,52 @@
 //! `cargo xtask bench`: measures propfan beside other engines. Their runs alternate, so that they share any noise.
 
+mod scores;
 mod setup;
 mod table;
+mod workloads;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
 
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::ValueExt;
 use table::{Figures, Table, median};
+use wait4::Wait4;
+use workloads::Caches;
 
 use crate::{Result, root};
 
-const SUITES: [&str; 5] = ["octane", "workloads", "breadth", "breadth-more", "json"];
+const SUITES: [&str; 9] =
+    ["octane", "jetstream", "workloads", "warm", "first-run", "breadth", "breadth-more", "breadth-tools", "json"];
 
-/// The files of each program, whose first names it.
-const OCTANE: [&[&str]; 15] = [
-    &["richards"],
-    &["deltablue"],
-    &["crypto"],
-    &["raytrace"],
-    &["earley-boyer"],
-    &["regexp"],
-    &["splay"],
-    &["navier-stokes"],
-    &["pdfjs"],
-    &["mandreel"],
-    &["gbemu-part1", "gbemu-part2"],
-    &["code-load"],
-    &["box2d"],
-    &["zlib", "zlib-data"],
-    &["typescript", "typescript-input", "typescript-compiler"],
-];
+/// A run that succeeded.
+#[derive(Clone)]
+struct Run {
+    milliseconds: f64,
+    cpu_milliseconds: f64,
+    peak_megabytes: f64,
+    output: String,
+}
 
-const OCTANE_DRIVER: &str = "BenchmarkSuite.RunSuites({
-  NotifyResult(name, score) { if (!name.endsWith('Latency')) print('score ' + score); },
-  NotifyError(name, error) { throw error; },
-});";
+impl Run {
+    fn of(command: &mut Command) -> Result<Option<Run>> {
+        let start = Instant::now();
+        let mut child = command.stdout(Stdio::piped()).spawn().map_err(|error| format!("{command:?}: {error}"))?;
+        let output = child.stdout.take().map(std::io::read_to_string).transpose()?.unwrap_or_default();
+        let ended = child.wait4()?;
+        Ok(ended.status.success().then(|| Run {
+            milliseconds: start.elapsed().as_secs_f64() * 1e3,
+            cpu_milliseconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64() * 1e3,
+            peak_megabytes: ended.rusage.maxrss as f64 / f64::from(1 << 20),
+            output,
+        }))
+    }
+}
 
-/// Has Node run classic scripts as a shell does.
-const NODE_SHELL: &str = "const { readFileSync } = require('fs');
-Object.assign(globalThis, { print: console.log, read: (file) => readFileSync(file, 'utf8') });
-for (const file of process.argv.slice(2)) require('vm').runInThisContext(read(file), file);";
-
-/// The milliseconds and the output of a run that succeeded.
-type Run = Option<(f64, String)>;
+/// For each command.
+type Runs = Vec<Vec<Option<Run>>>;
 
 struct Bench {
     filters: Vec<String>,
@@ -54,7 +54,8 @@ struct Bench {
     propfan: PathBuf,
     /// For propfan.
     flags: Vec<String>,
-    node: PathBuf,
+    /// For the suites that score themselves.
+    peers: Vec<String>,
 }
 
 impl Bench {
@@ -68,58 +69,29 @@ impl Bench {
         command
     }
 
-    /// The runs of each command.
-    fn alternate(&self, commands: &mut [Command]) -> Result<Vec<Vec<Run>>> {
+    fn peer(&self, name: &str) -> Result<Command> {
+        let mut command = Command::new(setup::peer(name)?);
+        command.args(self.flags.iter().filter(|&flag| flag == "--jitless" && name == "node"));
+        Ok(command)
+    }
+
+    fn engines(&self) -> Vec<&str> {
+        ["propfan"].into_iter().chain(self.peers.iter().map(String::as_str)).collect()
+    }
+
+    fn alternate(&self, commands: &mut [Command]) -> Result<Runs> {
+        self.alternate_after(commands, || Ok(()))
+    }
+
+    fn alternate_after(&self, commands: &mut [Command], prepare_round: impl Fn() -> Result<()>) -> Result<Runs> {
         let mut all = vec![Vec::new(); commands.len()];
         for _ in 0..self.runs {
+            prepare_round()?;
             for (command, runs) in commands.iter_mut().zip(&mut all) {
-                let start = Instant::now();
-                let output =
-                    command.stderr(Stdio::inherit()).output().map_err(|error| format!("{command:?}: {error}"))?;
-                let run = (start.elapsed().as_secs_f64() * 1e3, String::from_utf8_lossy(&output.stdout).into_owned());
-                runs.push(output.status.success().then_some(run));
+                runs.push(Run::of(command)?);
             }
         }
         Ok(all)
-    }
-
-    fn octane(&self) -> Result<bool> {
-        let (folder, workshop) = (setup::octane()?, setup::workshop()?);
-        let (driver, shell) = (workshop.join("octane-driver.js"), workshop.join("shell.cjs"));
-        fs::write(&driver, OCTANE_DRIVER)?;
-        fs::write(&shell, NODE_SHELL)?;
-        let mut table = Table::new("Octane (score)", &["propfan", "node"], true);
-        for files in OCTANE.iter().filter(|files| self.wants(files[0])) {
-            let mut commands = [self.propfan(), Command::new(&self.node)];
-            for (command, launcher) in commands.iter_mut().zip([Path::new("--script"), &shell]) {
-                let scripts = ["base"].iter().chain(*files).map(|name| folder.join(format!("{name}.js")));
-                command.arg(launcher).args(scripts).arg(&driver);
-            }
-            let score = |_, output: &str| output.lines().find_map(|line| line.strip_prefix("score ")?.parse().ok());
-            table.row(files[0].trim_end_matches("-part1"), &figures(&self.alternate(&mut commands)?, score));
-        }
-        Ok(table.finish())
-    }
-
-    fn workloads(&self) -> Result<bool> {
-        let (folder, bun) = (setup::workloads()?, setup::bun()?);
-        let mut programs = fs::read_dir(&folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-        programs.retain(|path| path.extension().is_some_and(|extension| extension == "js" || extension == "mjs"));
-        programs.sort();
-        let mut table = Table::new("Workloads (ms, start to exit)", &["propfan", "node", "bun"], false);
-        for program in programs {
-            let name = program.file_stem().unwrap_or_default().to_string_lossy();
-            if self.wants(&name) {
-                let expected = fs::read_to_string(program.with_extension("out"))?;
-                let mut commands = [self.propfan(), Command::new(&self.node), Command::new(&bun)];
-                commands.iter_mut().for_each(|command| _ = command.arg(&program).current_dir(&folder));
-                table.row(
-                    &name,
-                    &figures(&self.alternate(&mut commands)?, |time, output| (output == expected).then_some(time)),
-                );
-            }
-        }
-        Ok(table.finish())
     }
 
     /// Runs a file of `benchmarks`. Each line of its output is a name, two times and a checksum, which must be Node's.
@@ -127,10 +99,11 @@ impl Bench {
         let read = |name: &str| fs::read_to_string(root().join(format!("benchmarks/{name}.js")));
         let program = setup::workshop()?.join(format!("{suite}.cjs"));
         fs::write(&program, format!("{}\n{}\nmain({:?});\n", read("harness")?, read(suite)?, self.filters))?;
-        let mut commands = [self.propfan(), Command::new(&self.node)];
+        let mut commands = [self.propfan(), self.peer("node")?];
+        commands[0].arg("--no-cache");
         commands.iter_mut().for_each(|command| _ = command.arg(&program).envs(variables.iter().cloned()));
         let runs = self.alternate(&mut commands)?;
-        let (_, reference) = runs[1][0].as_ref().ok_or_else(|| format!("Node could not run {suite}.js"))?;
+        let reference = &runs[1][0].as_ref().ok_or_else(|| format!("Node could not run {suite}.js"))?.output;
         let mut table = Table::new(&format!("{suite} (ms)"), &["propfan", "node"], false);
         let mut steepest = (0.0, "");
         for expected in reference.lines().filter_map(fields) {
@@ -139,8 +112,8 @@ impl Bench {
                 let found = output.lines().filter_map(fields).find(is_right)?;
                 found[1].parse().ok().zip(found[2].parse().ok())
             };
-            table.row(expected[0], &figures(&runs, |_, output| Some(times(output)?.1)));
-            let growth = figures(&runs[..1], |_, output| times(output).map(|(small, large)| large / small))[0];
+            table.row(expected[0], &figures(&runs, |run| Some(times(&run.output)?.1)));
+            let growth = figures(&runs[..1], |run| times(&run.output).map(|(small, large)| large / small))[0];
             steepest = growth.filter(|&growth| growth > steepest.0).map_or(steepest, |growth| (growth, expected[0]));
         }
         let ran_all = table.finish();
@@ -155,17 +128,18 @@ fn fields(line: &str) -> Option<[&str; 4]> {
     line.split('\t').collect::<Vec<_>>().try_into().ok()
 }
 
-fn figures(all: &[Vec<Run>], measure: impl Fn(f64, &str) -> Option<f64>) -> Figures {
-    let of_run = |run: &Run| run.as_ref().and_then(|(time, output)| measure(*time, output));
-    all.iter().map(|runs| median(runs.iter().map(of_run))).collect()
+fn figures(all: &[Vec<Option<Run>>], measure: impl Fn(&Run) -> Option<f64>) -> Figures {
+    all.iter().map(|runs| median(runs.iter().map(|run| run.as_ref().and_then(&measure)))).collect()
 }
 
 pub fn run(mut parser: lexopt::Parser) -> Result<ExitCode> {
     let (mut words, mut flags, mut runs) = (Vec::new(), Vec::new(), 3);
+    let mut peers = vec![String::from("node")];
     while let Some(argument) = parser.next()? {
         match argument {
             Value(word) => words.push(word.string()?),
             Long("runs") => runs = parser.value()?.parse::<usize>()?.max(1),
+            Long("peers") => peers = parser.value()?.string()?.split(',').map(String::from).collect(),
             Long(name) => {
                 let flag = format!("--{name}");
                 flags.push(parser.optional_value().map_or(flag.clone(), |value| format!("{flag}={}", value.display())));
@@ -174,12 +148,18 @@ pub fn run(mut parser: lexopt::Parser) -> Result<ExitCode> {
         }
     }
     let (suites, filters): (Vec<_>, _) = words.into_iter().partition(|word| SUITES.contains(&word.as_str()));
-    let bench = Bench { filters, runs, flags, propfan: setup::propfan()?, node: setup::node()? };
+    let bench = Bench { filters, runs, flags, propfan: setup::propfan()?, peers };
     let mut ran_all = true;
-    for name in SUITES.into_iter().filter(|name| suites.is_empty() || suites.iter().any(|suite| suite == name)) {
+    let is_default = |name: &str| name != "jetstream" || std::env::var_os("JETSTREAM_DIR").is_some();
+    let is_wanted =
+        |&name: &&str| if suites.is_empty() { is_default(name) } else { suites.iter().any(|it| it == name) };
+    for name in SUITES.into_iter().filter(is_wanted) {
         ran_all &= match name {
             "octane" => bench.octane()?,
-            "workloads" => bench.workloads()?,
+            "jetstream" => bench.jetstream()?,
+            "workloads" => bench.workloads(Caches::Off)?,
+            "warm" => bench.workloads(Caches::Warm)?,
+            "first-run" => bench.workloads(Caches::Empty)?,
             "json" => bench.operations(name, &setup::json_files()?)?,
             _ => bench.operations(name, &[])?,
         };

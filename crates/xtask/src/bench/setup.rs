@@ -66,8 +66,12 @@ pub fn node() -> Result<PathBuf> {
     })
 }
 
-pub fn bun() -> Result<PathBuf> {
-    program("bun", "node_modules/.bin/bun", |workshop| npm(workshop, &["install", BUN]))
+pub fn peer(name: &str) -> Result<PathBuf> {
+    match name {
+        "node" => node(),
+        "bun" => program(name, "node_modules/.bin/bun", |workshop| npm(workshop, &["install", BUN])),
+        _ => program(name, name, |_| Err(format!("{name} is not on PATH").into())),
+    }
 }
 
 pub fn octane() -> Result<PathBuf> {

@@ -15,7 +15,7 @@ fn findings(text: &str, goal: Goal<'_>, options: Options) -> Result<Vec<(Vec<u8>
     Ok(variables.map(|(_, it)| (parsed.names.bytes(it.name).to_vec(), it.slot.is_some(), it.assigned)).collect())
 }
 
-fn compile_all(function: &FunctionTemplate, stack_limit: usize) -> Result<(), CompileError> {
+fn compile_all(function: &std::sync::Arc<FunctionTemplate>, stack_limit: usize) -> Result<(), CompileError> {
     function.bytecode(stack_limit)?.functions.iter().try_for_each(|inner| compile_all(inner, stack_limit))
 }
 

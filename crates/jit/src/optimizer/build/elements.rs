@@ -98,8 +98,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn assume_intact(&mut self, protector: Protector) -> Option<()> {
-        let realm = if protector == Protector::NoElements { self.cx.first_realm() } else { self.f.code.realm };
-        let watch = realm.protector(self.cx, protector);
+        let watch = self.f.code.realm.protector(self.cx, protector);
         self.assume(watch)
     }
 

@@ -91,8 +91,7 @@ impl Builder<'_> {
         } else {
             0
         };
-        let array =
-            self.allocate(Kind::Array, kind | holey | realm.array_flag(), shape.id(), &[no_overflow, data, extent]);
+        let array = self.allocate(Kind::Array, kind | holey, shape.id(), &[no_overflow, data, extent]);
         for &value in &values[head.len()..] {
             self.leaf(function!(helpers::append), u64::MAX, &[array, value]);
         }
@@ -429,7 +428,7 @@ impl Builder<'_> {
                 self.constant(shape.into());
                 let words = [0, template.data.get() as u64, u64::from(template.len()) * 0x1_0000_0001]
                     .map(|word| self.word(word));
-                (dst, self.allocate(Kind::Array, template.flags() | realm.array_flag(), shape.id(), &words))
+                (dst, self.allocate(Kind::Array, template.flags(), shape.id(), &words))
             }
             I::NewClosure { dst, function, scope } => {
                 let scope = self.get(scope);
