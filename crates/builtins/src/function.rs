@@ -106,6 +106,7 @@ pub fn create_dynamic_function(cx: &mut Cx, args: Args, kind: Intrinsic) -> JsRe
     let (parameters, body) = (parameters.chars().to_wtf8(), body.chars(cx).to_wtf8());
     let (text, goal) = DynamicFunction::assemble(is_async, is_generator, &parameters, &body);
     let source = Source::evaluated(text, calling_source(cx).as_ref());
+    cx.observe(propfan_vm::Observation::Compiling(&source));
     let template =
         compile_dynamic_function(&source, goal, cx.native_limit).map_err(|error| cx.compile_error(&source, &error))?;
     let prototype = cx.prototype_from_constructor(args.new_target().unwrap_or(args.callee()), kind)?;

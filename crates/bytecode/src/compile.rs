@@ -123,11 +123,16 @@ fn parse<'a>(
     goal: Goal<'_>,
     stack_limit: usize,
 ) -> Result<Parsed<'a>, CompileError> {
-    let options = Options { stack_limit, validate_regexp, eager: source.is_builtin() };
+    let options = Options {
+        stack_limit,
+        validate_regexp,
+        eager: source.is_builtin(),
+        debug: source.detail() == crate::Detail::Debug,
+    };
     propfan_syntax::parse(arena, source.text(), goal, &options)
 }
 
-fn validate_regexp(pattern: &[u8], flags: &[u8]) -> Result<(), String> {
+pub fn validate_regexp(pattern: &[u8], flags: &[u8]) -> Result<(), String> {
     let parsed = propfan_regexp::Flags::parse(flags).ok_or("Invalid regular expression flags")?;
     propfan_regexp::validate(pattern, parsed).map_err(|error| {
         let [pattern, flags] = [pattern, flags].map(String::from_utf8_lossy);

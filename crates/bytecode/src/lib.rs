@@ -3,6 +3,7 @@
 
 mod builder;
 mod compile;
+mod detail;
 mod function;
 mod generator;
 mod instruction;
@@ -18,6 +19,7 @@ mod template;
 mod verify;
 
 pub use compile::*;
+pub use detail::{DebugPoint, Detail, PointKind};
 pub use function::{Access, Bytecode, CacheInfo, Code, Constant, Handler, WellKnownSymbol};
 pub use instruction::{Flow, Operands};
 pub use liveness::{LiveTable, Liveness, RegisterSet};

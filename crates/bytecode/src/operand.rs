@@ -120,6 +120,8 @@ pub enum Role<'a> {
     Label(&'a mut Label),
     Table(&'a mut JumpTable),
     Cache(&'a mut CacheSlot),
+    Site(&'a mut CallSlot),
+    Hint(&'a mut HintSlot),
     Other(&'a dyn std::fmt::Debug),
 }
 
@@ -171,9 +173,9 @@ index_operands! {
     /// An inline cache; [`Bytecode::caches`](crate::Bytecode::caches) says what it is for. One for each instruction.
     CacheSlot => Cache,
     /// Where the targets of one call are recorded.
-    CallSlot => Other,
+    CallSlot => Site,
     /// Where the operand types of one instruction are recorded.
-    HintSlot => Other,
+    HintSlot => Hint,
 }
 
 impl Operand for u32 {

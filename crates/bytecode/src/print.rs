@@ -55,7 +55,7 @@ impl Bytecode {
                 let name = cache.name.map(|name| format!(" {}", self.input(Src::constant(name))));
                 operands.push(format!("{:?}{}", cache.access, name.unwrap_or_default()));
             }
-            Role::Other(_) if matches!(name, "hint" | "site") => {}
+            Role::Site(_) | Role::Hint(_) => {}
             Role::Other(value) => operands.push(format!("{name}={value:?}")),
         });
         let assignment = if outputs.is_empty() { String::new() } else { join(outputs) + " = " };

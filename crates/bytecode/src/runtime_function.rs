@@ -139,6 +139,10 @@ enum_operand! {
         ImportMeta,
         /// `(caller, specifier, options)`
         Import,
+
+        /// `(point, position, scope, value)`: see [`DebugPoint`](crate::DebugPoint). The value is what a `Return`
+        /// returns, and otherwise the running coroutine, if any.
+        Debug,
     }
 }
 

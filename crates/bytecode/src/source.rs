@@ -17,6 +17,7 @@ pub struct Source {
     origin: Option<Arc<Source>>,
     lines: LineTable,
     store: Option<Box<dyn Store>>,
+    pub(crate) detail: std::sync::OnceLock<crate::Detail>,
 }
 
 impl Source {
@@ -43,7 +44,15 @@ impl Source {
     }
 
     fn plain(name: Cow<'static, str>, text: Vec<u8>) -> Source {
-        Source { name, text, is_builtin: false, origin: None, lines: LineTable::default(), store: None }
+        Source {
+            name,
+            text,
+            is_builtin: false,
+            origin: None,
+            lines: LineTable::default(),
+            store: None,
+            detail: Default::default(),
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -73,6 +82,11 @@ impl Source {
 
     pub fn locate(&self, offset: u32) -> LineColumn {
         self.lines.locate(&self.text, offset)
+    }
+
+    /// Counting from zero. Unlike a column, it takes no scan of the line.
+    pub fn line_of(&self, offset: u32) -> u32 {
+        self.lines.line_of(&self.text, offset)
     }
 
     /// The text of a line, counting from zero.

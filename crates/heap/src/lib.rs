@@ -25,6 +25,7 @@ mod os;
 mod pacing;
 mod pages;
 mod stacks;
+mod survey;
 mod sweep;
 mod tracer;
 mod verify;
@@ -33,6 +34,7 @@ pub use cell::{CellKind, Header, RawCell, Slot};
 pub use collect::{Collection, Report, Roots, Shedder};
 pub use minor::YoungSurvivors;
 pub use os::{Mapping, native_stack_bounds, native_stack_pointer};
+pub use survey::{Pointer, Survey};
 pub use tracer::{Survivors, Tracer};
 
 use barrier::Log;

@@ -1,9 +1,9 @@
-//! The visitor that cells and roots show their pointers to: it evacuates, marks, mends or verifies.
+//! The visitor that cells and roots show their pointers to: it evacuates, marks, mends, verifies or surveys.
 
 use crate::block::{BlockTable, State};
 use crate::marker::Marker;
 use crate::verify::Verifier;
-use crate::{CellKind, Heap, RawCell, Slot};
+use crate::{CellKind, Heap, Pointer, RawCell, Slot, Survey};
 
 pub(crate) enum Mode<'a> {
     Evacuate(&'a mut Heap),
@@ -11,6 +11,7 @@ pub(crate) enum Mode<'a> {
     /// After marking: follows the cells that have moved, and clears the weak pointers to dead ones.
     Mend(Survivors),
     Verify(&'a mut Verifier),
+    Survey(&'a mut Survey),
 }
 
 pub struct Tracer<'a>(pub(crate) Mode<'a>);
@@ -19,7 +20,7 @@ impl Tracer<'_> {
     /// Whether pointers to old cells that do not move matter to this visit.
     #[inline]
     pub fn is_marking(&self) -> bool {
-        matches!(self.0, Mode::Mark(_) | Mode::Verify(_))
+        matches!(self.0, Mode::Mark(_) | Mode::Verify(_) | Mode::Survey(_))
     }
 
     /// Whether only pointers to young cells matter to this visit.
@@ -42,6 +43,7 @@ impl Tracer<'_> {
             Mode::Mark(marker) => marker.visit(slot),
             Mode::Mend(survivors) => survivors.follow(slot),
             Mode::Verify(verifier) => verifier.check(slot.load(), Some(slot)),
+            Mode::Survey(survey) => survey.note(Pointer::Strong(slot.load())),
         }
     }
 
@@ -52,7 +54,7 @@ impl Tracer<'_> {
         match &mut self.0 {
             Mode::Mark(marker) => marker.visit_derived(word),
             Mode::Verify(verifier) => verifier.check(word, None),
-            Mode::Evacuate(_) | Mode::Mend(_) => self.slot(&slot),
+            Mode::Evacuate(_) | Mode::Mend(_) | Mode::Survey(_) => self.slot(&slot),
         }
         Some(slot.load()).filter(|&now| now != word)
     }
@@ -63,6 +65,7 @@ impl Tracer<'_> {
         match &mut self.0 {
             Mode::Mark(marker) => marker.visit_fixed(word),
             Mode::Verify(verifier) => verifier.check_fixed(word),
+            Mode::Survey(survey) => survey.note(Pointer::Strong(word)),
             Mode::Evacuate(_) | Mode::Mend(_) => {}
         }
     }
@@ -73,6 +76,7 @@ impl Tracer<'_> {
         match &mut self.0 {
             Mode::Mark(marker) => marker.visit_id(id),
             Mode::Verify(verifier) => verifier.check_id(id),
+            Mode::Survey(survey) => survey.note_id(id),
             Mode::Evacuate(_) | Mode::Mend(_) => {}
         }
     }
@@ -82,6 +86,7 @@ impl Tracer<'_> {
     pub fn weak(&mut self, slot: &Slot, cleared: u64) {
         match &mut self.0 {
             Mode::Mark(marker) => marker.visit_weak(slot.load()),
+            Mode::Survey(survey) => survey.note(Pointer::Weak(slot.load())),
             Mode::Mend(survivors) if !survivors.contains(slot.load()) => slot.store_unbarriered(cleared),
             Mode::Evacuate(_) | Mode::Mend(_) | Mode::Verify(_) => self.slot(slot),
         }
@@ -91,6 +96,7 @@ impl Tracer<'_> {
     pub fn ephemeron(&mut self, key: &Slot, value: &Slot, cleared: u64) {
         match &mut self.0 {
             Mode::Mark(marker) => marker.visit_ephemeron(key, value),
+            Mode::Survey(survey) => survey.note_ephemeron(key, value),
             Mode::Mend(survivors) if !survivors.contains(key.load()) => {
                 [key, value].iter().for_each(|slot| slot.store_unbarriered(cleared))
             }
@@ -104,7 +110,7 @@ impl Tracer<'_> {
     pub fn sheddable(&mut self, slot: &Slot) {
         match &mut self.0 {
             Mode::Mark(marker) => marker.visit_sheddable(slot),
-            Mode::Evacuate(_) | Mode::Mend(_) | Mode::Verify(_) => self.slot(slot),
+            Mode::Evacuate(_) | Mode::Mend(_) | Mode::Verify(_) | Mode::Survey(_) => self.slot(slot),
         }
     }
 
@@ -114,6 +120,7 @@ impl Tracer<'_> {
         match &mut self.0 {
             Mode::Evacuate(heap) => heap.evacuation.count(bytes),
             Mode::Mark(marker) => marker.found.external_bytes += bytes,
+            Mode::Survey(survey) => survey.external_bytes += bytes,
             Mode::Mend(_) | Mode::Verify(_) => {}
         }
     }

@@ -155,6 +155,7 @@ impl Policy {
     fn drain(&self, js: &mut Context) -> Result<()> {
         loop {
             while let Some(tick) = queues(js).ticks.pop_front() {
+                js.note_task("tick");
                 tick.run(js)?;
             }
             js.run_jobs()?;
@@ -170,11 +171,14 @@ impl Policy {
         while is_alive(js) {
             let now = Instant::now();
             while let Some(callback) = queues(js).timers.take_due(now) {
+                js.note_task("timer");
                 let outcome = callback.run(js);
                 self.finish_task(js, outcome)?;
             }
             let until_jobs = js.time_until_jobs();
+            js.note_task("idle");
             for message in queues(js).poll(until_jobs) {
+                js.note_task("I/O");
                 let outcome = message(js);
                 self.finish_task(js, outcome)?;
             }
@@ -184,6 +188,7 @@ impl Policy {
             let last = queues(js).last_id;
             while let Some(entry) = queues(js).immediates.first_entry().filter(|entry| *entry.key() <= last) {
                 let entry = entry.remove();
+                js.note_task("immediate");
                 let outcome = queues(js).release(Some(entry)).map_or(Ok(()), |callback| callback.run(js));
                 self.finish_task(js, outcome)?;
             }

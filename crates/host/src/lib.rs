@@ -17,6 +17,7 @@ mod system;
 mod timers;
 mod workers;
 
+pub use event_loop::{Inbox, inbox};
 pub use report::report;
 pub use system::files::read_source;
 

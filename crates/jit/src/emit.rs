@@ -2,6 +2,7 @@
 
 use crate::helpers;
 use crate::layout::*;
+use crate::origins::Origins;
 use crate::stubs::Stubs;
 use propfan_asm::{AluOp, Assembly, Cond, Fpr, Gpr, Label, Masm, Mem, Operand, Width::*, abi};
 use propfan_bytecode::{BinaryOp, CompareOp, Predicate, Reg};
@@ -36,7 +37,9 @@ pub struct Emitter {
     masm: Masm,
     pub stubs: Stubs,
     /// Slow paths, which go after all the code that usually runs.
-    deferred: Vec<(Label, Deferred)>,
+    deferred: Vec<(Label, Option<u32>, Deferred)>,
+    /// Where the code of each origin starts.
+    marks: Vec<(Label, u32)>,
 }
 
 impl std::ops::Deref for Emitter {
@@ -87,22 +90,33 @@ pub fn bitwise_op(op: BinaryOp) -> Option<AluOp> {
 
 impl Emitter {
     pub fn new(stubs: Stubs) -> Emitter {
-        Emitter { masm: Masm::new(), stubs, deferred: Vec::new() }
+        Emitter { masm: Masm::new(), stubs, deferred: Vec::new(), marks: Vec::new() }
     }
 
     /// A label for code that is emitted at the end.
     pub fn defer(&mut self, emit: impl FnOnce(&mut Emitter) + 'static) -> Label {
         let label = self.new_label();
-        self.deferred.push((label, Box::new(emit)));
+        self.deferred.push((label, self.marks.last().map(|&(_, origin)| origin), Box::new(emit)));
         label
     }
 
-    pub fn finish(mut self) -> Assembly {
-        while let Some((label, emit)) = self.deferred.pop() {
+    /// Says what the code from here on is made for: see [`Origins`].
+    pub fn mark(&mut self, origin: u32) {
+        let label = self.here();
+        self.marks.push((label, origin));
+    }
+
+    pub fn finish(mut self, origins: Option<&mut Origins>) -> Assembly {
+        while let Some((label, origin, emit)) = self.deferred.pop() {
             self.bind(label);
+            self.marks.extend(origin.map(|origin| (label, origin)));
             emit(&mut self);
         }
-        self.masm.finish()
+        let assembly = self.masm.finish();
+        if let Some(origins) = origins {
+            origins.marks.extend(self.marks.iter().map(|&(label, origin)| (assembly.offset(label), origin)));
+        }
+        assembly
     }
 
     pub fn branch_if(

@@ -5,6 +5,7 @@ mod emit;
 mod helpers;
 mod layout;
 mod optimizer;
+mod origins;
 mod stubs;
 
 use optimizer::Worker;

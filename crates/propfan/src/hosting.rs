@@ -39,6 +39,18 @@ impl Context {
         outcome.map(Some)
     }
 
+    /// Tells any tool that watches the runtime that a task of this kind starts; `"idle"` ends one.
+    #[inline]
+    pub fn note_task(&mut self, kind: &'static str) {
+        self.cx.observe(vm::Observation::Task(kind));
+    }
+
+    /// For `propfan-devtools`, which is released together with the engine. No raw value may outlive `work`.
+    #[doc(hidden)]
+    pub fn with_engine<T>(&mut self, work: impl FnOnce(&mut vm::Cx) -> T) -> T {
+        self.cx.enter(work)
+    }
+
     /// A string with a code unit for each byte.
     pub fn string_from_latin1(&mut self, bytes: &[u8]) -> Result<Value> {
         self.run_for_value(|cx| {

@@ -84,6 +84,7 @@ impl Context {
     }
 
     fn compile<T>(&mut self, source: &Arc<Source>, compile: &dyn Fn(&Arc<Source>, usize) -> Compiled<T>) -> Result<T> {
+        self.cx.observe(vm::Observation::Compiling(source));
         self.run(|cx| compile(source, cx.native_limit).map_err(|error| cx.compile_error(source, &error)))
     }
 }

@@ -5,6 +5,7 @@
 
 pub mod ast;
 mod error;
+pub mod estree;
 mod lazy;
 mod lines;
 mod module;
@@ -51,6 +52,8 @@ pub struct Options {
     pub validate_regexp: RegExpValidator,
     /// Builds every function now, leaving no stubs.
     pub eager: bool,
+    /// For a debugger: keeps every variable in the heap, and gives each scope a [`Scopes::debug_site`].
+    pub debug: bool,
 }
 
 #[derive(Debug)]

@@ -19,11 +19,14 @@ pub struct LineTable {
 
 impl LineTable {
     pub fn locate(&self, source: &[u8], offset: u32) -> LineColumn {
-        let starts = self.starts(source);
-        let line = starts.partition_point(|&start| start <= offset) - 1;
+        let (starts, line) = (self.starts(source), self.line_of(source, offset) as usize);
         let before = &source[starts[line] as usize..source.len().min(offset as usize)];
         let column = if before.is_ascii() { before.len() } else { wtf8::utf16_units(before).count() };
         LineColumn { line: line as u32, column: column as u32 }
+    }
+
+    pub fn line_of(&self, source: &[u8], offset: u32) -> u32 {
+        self.starts(source).partition_point(|&start| start <= offset) as u32 - 1
     }
 
     /// The text of a line, without its terminator.

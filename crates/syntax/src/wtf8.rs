@@ -63,3 +63,25 @@ pub fn line_terminator(bytes: &[u8]) -> Option<usize> {
 pub fn find_line_terminator(bytes: &[u8]) -> Option<(usize, usize)> {
     memchr::memchr3_iter(b'\n', b'\r', 0xE2, bytes).find_map(|at| Some((at, line_terminator(&bytes[at..])?)))
 }
+
+/// Converts between the byte offsets of one text and the UTF-16 offsets that JavaScript counts.
+pub struct Utf16Offsets(
+    /// Both offsets just after each character beyond ASCII.
+    Vec<(u32, u32)>,
+);
+
+impl Utf16Offsets {
+    pub fn new(text: &[u8]) -> Utf16Offsets {
+        let next = |&(byte, unit): &(u32, u32)| {
+            let ascii = text[byte as usize..].iter().position(|byte| !byte.is_ascii())? as u32;
+            let (code, length) = decode(&text[(byte + ascii) as usize..]);
+            Some((byte + ascii + length as u32, unit + ascii + 1 + u32::from(code > 0xFFFF)))
+        };
+        Utf16Offsets(std::iter::successors(Some((0, 0)), next).collect())
+    }
+
+    pub fn of(&self, offset: u32) -> u32 {
+        let (byte, unit) = self.0[self.0.partition_point(|&(byte, _)| byte <= offset) - 1];
+        unit + (offset - byte)
+    }
+}

@@ -42,6 +42,11 @@ pub enum Termination {
 /// Rust data that belongs to a runtime. Every collection traces it, so it keeps cells in [`Root`]s.
 pub trait State: Any {
     fn trace(&self, _tracer: &mut Tracer<'_>) {}
+
+    /// What a heap snapshot calls this root.
+    fn name(&self) -> &'static str {
+        std::any::type_name::<Self>()
+    }
 }
 
 /// The folder of the runtime's code cache, if it has one, for parts that keep files of their own there.
@@ -111,6 +116,7 @@ pub struct Cx {
     pub(crate) tiering: Tiering,
     pub(crate) listener: Option<crate::Listener>,
     pub(crate) linked: crate::gc::idle_code::LinkedFunctions,
+    pub(crate) observers: crate::observers::Observers,
     pub(crate) jobs: Jobs,
     pub(crate) samples: Samples,
     pub(crate) slow_barriers: u32,
@@ -169,6 +175,7 @@ impl Cx {
             tiering: Tiering::new(compiler),
             listener: None,
             linked: Default::default(),
+            observers: Default::default(),
             jobs: Jobs::default(),
             samples: Samples::default(),
             slow_barriers: 0,
@@ -321,6 +328,7 @@ impl Cx {
         if let Some(reason) = reasons.into_iter().find(|&reason| reason as u8 == requested) {
             return Err(self.terminate(reason));
         }
+        self.observe(crate::Observation::Woken);
         self.install_optimized();
         Ok(())
     }

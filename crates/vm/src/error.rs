@@ -52,7 +52,9 @@ impl Cx {
     }
 
     pub fn throw(&mut self, exception: impl Into<Value>) -> Throw {
-        self.exception.set(exception.into());
+        let exception = exception.into();
+        self.observe(crate::Observation::Thrown(exception));
+        self.exception.set(exception);
         Throw
     }
 

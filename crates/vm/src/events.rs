@@ -28,12 +28,51 @@ pub struct Traces {
 pub struct Spot(pub FunctionCode, pub Option<Label>);
 
 pub enum Event<'a> {
-    Compiled { spot: Spot, tier: Tier, reason: &'a str },
-    Deoptimized { spot: Spot, cause: &'a str },
-    CacheChanged { spot: Spot, key: PropertyKey, from: CacheState, to: CacheState },
-    Collected { pause: Duration, report: Report },
-    Covered { what: &'a str, name: &'a str },
-    Listing { spot: Spot, what: &'a str, text: &'a dyn Display },
+    Compiled {
+        spot: Spot,
+        tier: Tier,
+        reason: &'a str,
+    },
+    /// `outermost` is the function whose code is left, into which that of the spot may have been inlined.
+    Deoptimized {
+        spot: Spot,
+        outermost: FunctionCode,
+        cause: &'a str,
+        is_failed_guess: bool,
+    },
+    CacheChanged {
+        spot: Spot,
+        key: PropertyKey,
+        from: CacheState,
+        to: CacheState,
+    },
+    Collected {
+        pause: Duration,
+        report: Report,
+    },
+    Covered {
+        what: &'a str,
+        name: &'a str,
+    },
+    Listing {
+        spot: Spot,
+        what: &'a str,
+        text: &'a dyn Display,
+    },
+}
+
+impl Traces {
+    fn include(&self, event: &Event<'_>) -> bool {
+        match *event {
+            Event::Compiled { .. } => self.opt,
+            Event::Deoptimized { .. } => self.deopt,
+            Event::CacheChanged { .. } => self.ic,
+            Event::Collected { .. } => self.gc,
+            Event::Listing { spot, what: "IR", .. } => spot.0.matches(&self.ir),
+            // No observer asks for the others.
+            _ => true,
+        }
+    }
 }
 
 impl FunctionCode {
@@ -61,7 +100,7 @@ impl Display for Event<'_> {
         let lower = |name: &dyn std::fmt::Debug| format!("{name:?}").to_lowercase();
         match self {
             Event::Compiled { spot, tier, reason } => write!(f, "[opt] {spot} {}: {reason}", lower(tier)),
-            Event::Deoptimized { spot, cause } => write!(f, "[deopt] {spot}: {cause}"),
+            Event::Deoptimized { spot, cause, .. } => write!(f, "[deopt] {spot}: {cause}"),
             Event::CacheChanged { spot, key, from, to } => {
                 write!(f, "[ic] {spot} .{key}: {} -> {}", lower(from), lower(to))
             }
@@ -89,6 +128,9 @@ impl Cx {
     }
 
     pub fn emit(&mut self, event: &Event<'_>) {
-        self.listener.iter_mut().for_each(|listener| listener(event));
+        if self.observers.listened.as_ref().is_none_or(|traces| traces.include(event)) {
+            self.listener.iter_mut().for_each(|listener| listener(event));
+        }
+        self.observe(crate::Observation::Traced(event));
     }
 }

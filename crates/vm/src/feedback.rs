@@ -275,6 +275,7 @@ impl FunctionCode {
         cx.linked.add(self);
         cx.heap.remember_cell(self.raw());
         self.start_budget(cx);
+        cx.observe(crate::Observation::Linked(self));
         if self.matches(&cx.options.traces.bytecode) {
             cx.emit(&Event::Listing { spot: Spot(self, None), what: "bytecode", text: &bytecode });
         }

@@ -111,6 +111,7 @@ impl FunctionCode {
             functions: OnceCell::new(),
         });
         cx.heap.register_finalizer(code.raw());
+        cx.observe(crate::Observation::Created(code));
         code
     }
 

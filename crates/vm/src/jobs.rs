@@ -136,6 +136,7 @@ impl Cx {
         let (reaction, value) = (job.reaction.get(), job.value.get());
         let outcome = if job.is_fulfilled { Ok(value) } else { Err(value) };
         self.jobs.context = None;
+        self.observe(crate::Observation::Task("microtask"));
         self.react(reaction, outcome).map(|()| true)
     }
 

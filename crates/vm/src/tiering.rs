@@ -184,7 +184,7 @@ impl Tiering {
     }
 
     fn at_site(&self, site: u32) -> Option<Optimized> {
-        if site & OPTIMIZED_SITE == 0 { None } else { self.optimized[(site >> SITE_BITS) as usize % MAX_IDS] }
+        if site & OPTIMIZED_SITE == 0 { None } else { *self.optimized.get((site >> SITE_BITS) as usize % MAX_IDS)? }
     }
 
     pub fn positions_at<'a>(&self, site: u32) -> &'a [InlinedPosition] {
@@ -407,6 +407,10 @@ impl Cx {
             let reason = if job.osr.is_some() { "hot loop, entered by OSR" } else { "hot function" };
             self.report_compiled(Spot(job.code, job.osr), Tier::Optimizer, reason);
         }
+    }
+
+    pub fn discard_all_optimized(&mut self) {
+        self.tiering.optimized.clone().into_iter().flatten().for_each(|job| job.watch.invalidate(self));
     }
 
     /// Takes code out of use. Its frames deoptimize when their calls return.

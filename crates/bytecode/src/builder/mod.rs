@@ -56,6 +56,8 @@ pub struct Builder {
     pub facts: u64,
     /// Whether anything may throw to the innermost open `try`.
     can_throw: bool,
+    /// Whether the instructions that cannot throw get positions too.
+    pub places_all: bool,
     position: Position,
     positions: Vec<(usize, Position)>,
     constants: Vec<Constant>,
@@ -139,6 +141,26 @@ impl Builder {
         self.at_subject(at, 0..0);
     }
 
+    pub fn position(&self) -> u32 {
+        self.position.at
+    }
+
+    /// Gives the instruction that has just made a literal the literal's position, and not that of its last part.
+    #[inline]
+    pub fn place_literal(&mut self, at: u32) {
+        use Instruction::{NewArray, NewClosure, NewConstArray, NewObject};
+        if self.places_all
+            && matches!(
+                self.code.last(),
+                Some(NewObject { .. } | NewArray { .. } | NewConstArray { .. } | NewClosure { .. })
+            )
+        {
+            let last = self.code.len() - 1;
+            self.positions.pop_if(|(index, _)| *index == last);
+            self.positions.push((last, Position { at, subject: 0..0 }));
+        }
+    }
+
     pub fn at_subject(&mut self, at: u32, subject: Range<u32>) {
         self.position = Position { at, subject };
     }
@@ -149,8 +171,8 @@ impl Builder {
             return;
         }
         let flow = instruction.opcode().flow();
-        if flow.can_throw() {
-            self.can_throw = true;
+        if flow.can_throw() || self.places_all {
+            self.can_throw |= flow.can_throw();
             if self.positions.last().is_none_or(|(_, last)| *last != self.position) {
                 self.positions.push((self.code.len(), self.position.clone()));
             }

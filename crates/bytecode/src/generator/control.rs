@@ -77,7 +77,10 @@ impl<'a> Generator<'_, 'a> {
         }
         match exit {
             Exit::Jump { label, .. } => self.code.jump(label),
-            Exit::Return => self.code.emit(Instruction::Return { value }),
+            Exit::Return => {
+                self.debug_point(crate::PointKind::Return, self.info.span.end.saturating_sub(1), Some(value));
+                self.code.emit(Instruction::Return { value })
+            }
         }
     }
 
@@ -159,7 +162,12 @@ impl<'a> Generator<'_, 'a> {
     pub(super) fn try_statement(&mut self, statement: &'a Try<'a>) {
         let body = |this: &mut Self| match &statement.catch {
             Some(catch) => {
-                this.try_catch(|this| this.block(&statement.block), |this, handler| this.catch_clause(catch, handler))
+                let guarded = |this: &mut Self| {
+                    this.debugging.guards += 1;
+                    this.block(&statement.block);
+                    this.debugging.guards -= 1;
+                };
+                this.try_catch(guarded, |this, handler| this.catch_clause(catch, handler))
             }
             None => this.block(&statement.block),
         };

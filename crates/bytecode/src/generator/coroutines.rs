@@ -11,7 +11,8 @@ use super::loops::Iteration;
 use super::{Dest, Generator};
 use crate::builder::{Mark, OpenLoop, Patch};
 use crate::{
-    CompareOp, DefList, Fault, Instruction, Label, Liveness, Predicate, Reg, ResumeMode, RuntimeFunction, Src,
+    CompareOp, DefList, Fault, Instruction, Label, Liveness, PointKind, Predicate, Reg, ResumeMode, RuntimeFunction,
+    Src,
 };
 
 const SENT: Reg = Reg::argument(0);
@@ -126,6 +127,9 @@ impl<'a> Generator<'_, 'a> {
             return;
         }
         let (mark, point) = (self.code.mark(), self.coroutine().point);
+        if function == Some(RuntimeFunction::Await) {
+            self.debug_point(PointKind::Await, self.code.position(), None);
+        }
         let save = self.code.placeholder();
         if let Some(function) = function {
             value = self.code.runtime_value(function, &[Reg::NEW_TARGET.into(), value]);
@@ -137,6 +141,7 @@ impl<'a> Generator<'_, 'a> {
         coroutine.deferred.push((exit, Instruction::Return { value }));
         coroutine.entries.push(entry);
         coroutine.suspensions.push(Suspension { save, restore });
+        self.debug_point(PointKind::Resume, self.code.position(), None);
         self.code.release(mark);
     }
 

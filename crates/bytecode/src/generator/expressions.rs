@@ -58,9 +58,11 @@ impl<'a> Generator<'_, 'a> {
                 self.runtime(self.code.mark(), dest, RuntimeFunction::ImportMeta, &[Reg::CALLEE.into()])
             }
             ExprKind::ImportCall { specifier, options } => self.import_call(specifier, options, start, dest),
-            ExprKind::Array(elements) => self.array_literal(elements, dest),
-            ExprKind::Object(properties) => self.object_literal(properties, dest),
-            ExprKind::Function(function) => self.closure(function, Naming::None, MethodRole::Method, dest),
+            ExprKind::Array(elements) => self.placed(start, |this| this.array_literal(elements, dest)),
+            ExprKind::Object(properties) => self.placed(start, |this| this.object_literal(properties, dest)),
+            ExprKind::Function(function) => {
+                self.placed(start, |this| this.closure(function, Naming::None, MethodRole::Method, dest))
+            }
             ExprKind::Class(class) => self.class(class, Naming::None, dest),
             ExprKind::Chain { base, links } => self.chain(base, links, dest),
             ExprKind::SuperMember(member) => {

@@ -27,7 +27,10 @@ impl<'a> Generator<'_, 'a> {
     ) {
         self.breakable(None, |this, done| {
             let open = this.begin_loop();
-            test.inspect(|test| this.branch(test, false, done));
+            if let Some(test) = test {
+                this.debug_step(test.span.start);
+                this.branch(test, false, done);
+            }
             this.loop_body(body);
             tail(this, done);
             this.end_loop(open);
@@ -36,6 +39,7 @@ impl<'a> Generator<'_, 'a> {
 
     fn loop_body(&mut self, body: &'a Stmt<'a>) {
         let next = self.code.label();
+        self.debug_loop_body(body);
         self.within(Control::Continue(next), |this| this.statement(body));
         self.code.bind(next);
     }
@@ -56,7 +60,10 @@ impl<'a> Generator<'_, 'a> {
             renewed.filter(|_| closures(this) > before).inspect(|&size| this.renew_scope(size));
             this.conditional_loop(test, body, |this, _| {
                 renewed.inspect(|&size| this.renew_scope(size));
-                update.inspect(|update| this.effect(update));
+                if let Some(update) = update {
+                    this.debug_step(update.span.start);
+                    this.effect(update);
+                }
             });
         });
         self.leave_scope(open);

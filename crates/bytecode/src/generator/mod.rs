@@ -8,6 +8,7 @@ mod calls;
 mod classes;
 mod control;
 mod coroutines;
+mod debug;
 mod expressions;
 mod functions;
 mod hazards;
@@ -124,12 +125,14 @@ struct Generator<'u, 'a> {
     arguments: arguments::Arguments,
     functions: Vec<Arc<FunctionTemplate>>,
     eval_sites: Vec<EvalSite>,
+    debugging: debug::Debugging,
     too_deep: bool,
 }
 
 impl<'u, 'a> Generator<'u, 'a> {
     fn new(unit: &'u mut Unit<'a>, template: &'u FunctionTemplate, plan: arguments::Plan) -> Self {
-        let mut code = Builder::new();
+        let (mut code, detail) = (Builder::new(), template.source().detail());
+        code.places_all = detail == crate::Detail::Positions;
         code.at(template.span().start);
         Generator {
             names: &unit.parsed.names,
@@ -147,6 +150,7 @@ impl<'u, 'a> Generator<'u, 'a> {
             arguments: arguments::Arguments::new(plan),
             functions: Vec::new(),
             eval_sites: Vec::new(),
+            debugging: debug::Debugging::new(detail == crate::Detail::Debug),
             too_deep: false,
         }
     }

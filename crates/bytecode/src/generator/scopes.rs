@@ -26,6 +26,7 @@ pub struct Chain {
 pub struct OpenScope {
     mark: Mark,
     depth: usize,
+    outer: Option<ScopeId>,
 }
 
 impl Generator<'_, '_> {
@@ -37,7 +38,7 @@ impl Generator<'_, '_> {
 
     /// Gives the scope's variables their registers, and emits nothing.
     pub(super) fn reserve_scope(&mut self, scope: ScopeId) -> OpenScope {
-        let open = OpenScope { mark: self.code.mark(), depth: self.chain.scopes.len() };
+        let open = OpenScope { mark: self.code.mark(), depth: self.chain.scopes.len(), outer: self.debugging.scope };
         for (id, _) in self.scopes.variables(scope).filter(|(_, variable)| variable.slot.is_none()) {
             self.reserve(id);
         }
@@ -46,6 +47,7 @@ impl Generator<'_, '_> {
 
     pub(super) fn leave_scope(&mut self, open: OpenScope) {
         self.chain.scopes.truncate(open.depth);
+        self.debugging.scope = open.outer;
         self.code.release(open.mark);
     }
 
@@ -87,6 +89,7 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn start_registers(&mut self, scope: ScopeId) {
+        self.debugging.scope = Some(scope);
         for (id, variable) in self.scopes.variables(scope) {
             if variable.slot.is_none() && starts_as_hole(variable) {
                 let hole = self.code.hole();

@@ -66,6 +66,7 @@ impl<'a> Generator<'_, 'a> {
             self.reset_completion();
         }
         let mark = self.code.mark();
+        self.debug_statement(statement);
         self.code.at(statement.span.start);
         match statement.kind {
             Empty | Debugger => {}
@@ -81,7 +82,10 @@ impl<'a> Generator<'_, 'a> {
             BlockFunction { function, var } => self.copy_block_function(function, var),
             If { branches, otherwise } => self.if_statement(branches, otherwise),
             While { test, body } => self.conditional_loop(Some(test), body, |_, _| {}),
-            DoWhile { body, test } => self.conditional_loop(None, body, |this, done| this.branch(test, false, done)),
+            DoWhile { body, test } => self.conditional_loop(None, body, |this, done| {
+                this.debug_step(test.span.start);
+                this.branch(test, false, done)
+            }),
             For(statement) => self.for_loop(statement),
             ForEach(statement) => self.for_each(statement),
             Switch(statement) => self.switch(statement),
@@ -143,6 +147,9 @@ impl<'a> Generator<'_, 'a> {
         let done = self.code.label();
         for (index, branch) in branches.iter().enumerate() {
             let next = self.code.label();
+            if index > 0 {
+                self.debug_step(branch.test.span.start);
+            }
             self.branch(branch.test, false, next);
             self.statement(branch.then);
             if otherwise.is_some() || index + 1 < branches.len() {

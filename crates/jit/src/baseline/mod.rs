@@ -9,6 +9,7 @@ mod properties;
 
 use crate::emit::Emitter;
 use crate::layout::*;
+use crate::origins::Origins;
 use crate::stubs::Stubs;
 use crate::{entry_at, helpers};
 use propfan_asm::{AluOp, CodeSpace, Cond, Gpr, Label, Mem, Operand, Width::*, abi};
@@ -17,7 +18,7 @@ use propfan_bytecode::{
 };
 use propfan_vm::feedback::{Body, CallSite, Hint};
 use propfan_vm::tiering::BaselineCode;
-use propfan_vm::{Cx, FunctionCode, FunctionCodeCell, Kind, Value, cache, interpreter, ops, runtime};
+use propfan_vm::{Cx, FunctionCode, FunctionCodeCell, Kind, Spot, Tier, Value, cache, interpreter, ops, runtime};
 use smallvec::SmallVec;
 use std::mem::offset_of;
 
@@ -61,7 +62,7 @@ impl HelperCall {
     }
 }
 
-pub fn compile(cx: &Cx, code: FunctionCode, stubs: Stubs, space: &CodeSpace) -> Option<BaselineCode> {
+pub fn compile(cx: &mut Cx, code: FunctionCode, stubs: Stubs, space: &CodeSpace) -> Option<BaselineCode> {
     let (body, mut e) = (code.linked(), Emitter::new(stubs));
     let bytecode = body.bytecode();
     let (threw, exit) = (e.new_label(), e.new_label());
@@ -77,13 +78,14 @@ pub fn compile(cx: &Cx, code: FunctionCode, stubs: Stubs, space: &CodeSpace) -> 
         exit,
     };
     b.prologue();
-    let mut loops = Vec::new();
+    let (mut loops, mut origins) = (Vec::new(), Origins::if_observed(cx));
     for (offset, instruction) in bytecode.instructions() {
         b.offset = offset;
         if matches!(instruction, I::LoopHeader { .. } | I::Catch { .. }) {
             b.label(offset);
         }
         b.labels[offset.0 as usize].into_iter().for_each(|label| b.e.bind(label));
+        origins.iter_mut().for_each(|origins| b.e.mark(origins.begin(0, code, offset, 0)));
         b.instruction(instruction);
         if let I::LoopHeader { .. } = instruction {
             let header = b.e.here();
@@ -95,8 +97,9 @@ pub fn compile(cx: &Cx, code: FunctionCode, stubs: Stubs, space: &CodeSpace) -> 
         }
     }
     b.epilogue();
-    let assembly = b.e.finish();
+    let assembly = b.e.finish(origins.as_deref_mut());
     let machine_code = space.install(assembly.bytes()).ok()?;
+    origins.inspect(|origins| origins.report(cx, Spot(code, None), Tier::Baseline, &machine_code));
     let handler = |handler: &bytecode::Handler| {
         (
             handler.target,

@@ -104,8 +104,9 @@ impl Artifact for Compiled {
             offset: state.offset,
             is_construct: state.is_construct,
         };
-        self.positions[site as usize]
-            .get_or_init(|| self.tables.checkpoints.frames(self.tables.sites[site as usize]).map(position).collect())
+        // A profiler may ask about a frame that it caught half written.
+        let Some(known) = self.positions.get(site as usize) else { return &[] };
+        known.get_or_init(|| self.tables.checkpoints.frames(self.tables.sites[site as usize]).map(position).collect())
     }
 }
 
@@ -300,7 +301,14 @@ fn learn_from_exit(cx: &mut Cx, job: Optimized, cause: Cause, state: &State, exp
     }
     match cause {
         Cause::Guess(..) => {
-            explanation.iter().for_each(|cause| cx.emit(&Event::Deoptimized { spot: Spot(code, Some(offset)), cause }));
+            explanation.iter().for_each(|cause| {
+                cx.emit(&Event::Deoptimized {
+                    spot: Spot(code, Some(offset)),
+                    outermost: job.code,
+                    cause,
+                    is_failed_guess: true,
+                })
+            });
             code.linked().promotion.note_failed_guess(cx, offset);
         }
         Cause::Unreached | Cause::Call if job.watch.is_valid() => code.linked().promotion.note_unreached_exit(),
@@ -312,7 +320,12 @@ fn learn_from_exit(cx: &mut Cx, job: Optimized, cause: Cause, state: &State, exp
         } else {
             "something that it assumed has changed"
         };
-        cx.emit(&Event::Deoptimized { spot: Spot(code, Some(offset)), cause });
+        cx.emit(&Event::Deoptimized {
+            spot: Spot(code, Some(offset)),
+            outermost: job.code,
+            cause,
+            is_failed_guess: false,
+        });
     }
     job.watch.invalidate(cx);
 }

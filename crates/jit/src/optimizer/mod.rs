@@ -47,6 +47,7 @@ struct Finished {
     id: CodeId,
     output: Option<(Assembly, Tables)>,
     listing: Option<String>,
+    origins: Option<Box<crate::origins::Origins>>,
     operations: BTreeSet<String>,
 }
 
@@ -117,7 +118,13 @@ impl Task {
         }
         let listing = self.wants_listing.then(|| graph.to_string());
         let operations = if self.wants_coverage { testing::operations(graph) } else { BTreeSet::new() };
-        Finished { id: self.id, output: codegen::generate(graph, self.id, self.stubs), listing, operations }
+        Finished {
+            id: self.id,
+            output: codegen::generate(graph, self.id, self.stubs),
+            listing,
+            operations,
+            origins: graph.origins.take(),
+        }
     }
 }
 
@@ -132,7 +139,8 @@ pub struct Worker(Arc<Shared>);
 impl Worker {
     pub fn start(&mut self, cx: &mut Cx, job: Optimized, frame: Frame, stubs: Option<Stubs>) {
         let Some((stubs, graph)) = stubs.zip(build::build(cx, job, frame)) else {
-            let refused = Finished { id: job.id, output: None, listing: None, operations: BTreeSet::new() };
+            let refused =
+                Finished { id: job.id, output: None, listing: None, operations: BTreeSet::new(), origins: None };
             return self.0.lock().finished.push_back(refused);
         };
         let (wants_listing, wants_coverage) = (job.code.matches(&cx.options.traces.ir), cx.options.traces.coverage);
@@ -154,7 +162,7 @@ impl Worker {
     }
 
     pub fn take_finished(&mut self, cx: &mut Cx, space: &CodeSpace) -> Option<(CodeId, Option<Box<dyn Artifact>>)> {
-        let Finished { id, output, listing, operations } = self.0.lock().finished.pop_front()?;
+        let Finished { id, output, listing, operations, origins } = self.0.lock().finished.pop_front()?;
         let job = cx.optimized_at_site(site_of(id))?;
         let spot = Spot(job.code, job.osr);
         listing.iter().for_each(|text| cx.emit(&Event::Listing { spot, what: "IR", text }));
@@ -165,6 +173,7 @@ impl Worker {
             }
             let code = space.install(assembly.bytes()).ok()?;
             crate::list_code(cx, spot, "optimized code", &code);
+            origins.inspect(|origins| origins.report(cx, spot, propfan_vm::Tier::Optimizer, &code));
             Some(Box::new(Compiled::new(code, tables)) as _)
         });
         Some((id, artifact))

@@ -335,6 +335,9 @@ impl<'a> Parser<'a, '_> {
     #[inline]
     fn close_scope_with(&mut self, scope: OpenScope, closing: &Closing) -> Parse<ScopeId> {
         self.binder.close(scope, closing).map_err(|error| self.report(*error))?;
+        if self.options.debug && scope.recorded {
+            self.evals.push(EvalCall { context: self.cx, scope: scope.id, position: 0 });
+        }
         Ok(scope.id)
     }
 

@@ -7,7 +7,9 @@ use super::context::{Await, Context};
 use super::function::{Header, Parameters};
 use super::module::ModuleItems;
 use super::{EvalCall, Failed, Parse, Parser, SkippedFunction};
-use crate::ast::{Block, Code, Element, Function, FunctionBody, FunctionInfo, FunctionKind, Span, Target, TargetKind};
+use crate::ast::{
+    Block, Code, Element, EvalId, Function, FunctionBody, FunctionInfo, FunctionKind, Span, Target, TargetKind,
+};
 use crate::lazy::Summaries;
 use crate::scanner::{Kind, Scanner};
 use crate::scope::{Access, Binder, Closing, Lookup, ScopeChain};
@@ -37,7 +39,7 @@ pub fn parse<'a>(arena: &'a Arena, source: &[u8], goal: Goal<'_>, options: &Opti
     let mut parser = Parser {
         scanner: Scanner::new(source, !cx.module),
         cx,
-        binder: Binder::new(outer.clone()),
+        binder: Binder::new(outer.clone(), options.debug),
         arena,
         options: *options,
         error: None,
@@ -161,7 +163,7 @@ impl<'a> Parser<'a, '_> {
         module: Option<ModuleItems>,
         outer: &ScopeChain,
     ) -> Result<Parsed<'a>, Error> {
-        let Self { binder, known, summaries, free_names, skipped, evals, .. } = self;
+        let Self { binder, known, summaries, free_names, skipped, evals, options: Options { debug, .. }, .. } = self;
         let (mut scopes, names) = binder.finish()?;
         let module = module.map(|items| items.finish(&scopes, ScopeId(0), &names)).transpose()?;
         let names = Arc::new(names);
@@ -180,6 +182,9 @@ impl<'a> Parser<'a, '_> {
                     summaries: Some(summaries.clone()),
                 },
             ));
+            scopes
+                .sites_by_scope
+                .extend((0..).zip(&evals).filter(|_| debug).map(|(id, call)| (call.scope, EvalId(id))));
             scopes.eval_sites.extend(evals.into_iter().map(|EvalCall { context, scope, position }| EvalSite {
                 context,
                 outer: chain(scope),

@@ -101,7 +101,7 @@ pub(super) struct RisingVar {
 #[derive(Clone, Copy)]
 pub(crate) struct OpenScope {
     pub id: ScopeId,
-    pub(super) recorded: bool,
+    pub recorded: bool,
     pub(super) uses: u32,
     pub(super) rising: u32,
     pub(super) parent: Innermost,
@@ -125,6 +125,8 @@ pub(crate) struct BinderMark {
 }
 
 pub(crate) struct Binder {
+    /// A debugger may read and write any variable.
+    pub(super) exposes_all: bool,
     pub names: Names,
     pub(super) tables: Scopes,
     pub(super) outer: ScopeChain,
@@ -164,8 +166,9 @@ impl NameIndex {
 }
 
 impl Binder {
-    pub fn new(outer: ScopeChain) -> Self {
+    pub fn new(outer: ScopeChain, exposes_all: bool) -> Self {
         Self {
+            exposes_all,
             names: Names::with_well_known(),
             tables: Scopes::default(),
             outer,

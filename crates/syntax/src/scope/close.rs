@@ -261,10 +261,14 @@ impl Binder {
         let aliases_parameters = closing.aliases_parameters
             && arguments.is_some_and(|declared| declared.kind == VarKind::Arguments && (declared.exists || sees_eval));
         // Other modules and direct evals reach variables in ways that no use shows.
-        let is_exposed = sees_eval || kind == ScopeKind::Module;
+        let is_exposed = sees_eval || kind == ScopeKind::Module || self.exposes_all;
         let (mut slots, mut object_slot) = (0, None);
         for declared in &mut self.declared[start..] {
             declared.exists |= sees_eval && declared.is_implicit && declared.kind != VarKind::EvalVars;
+            if self.exposes_all {
+                declared.exists |= declared.kind == VarKind::This;
+                declared.assigned = true;
+            }
             if !declared.exists {
                 continue;
             }

@@ -65,6 +65,29 @@ impl Drop for ScopeInfo {
     }
 }
 
+/// A scope around an [`EvalSite`](crate::EvalSite).
+pub struct VisibleScope {
+    pub kind: ScopeKind,
+    /// Whether it has a heap object. Those objects are chained in the same order.
+    pub is_in_heap: bool,
+    /// The name, kind and slot of each variable in that object.
+    pub variables: Vec<(String, VarKind, u32)>,
+}
+
+impl crate::EvalSite {
+    /// Innermost first.
+    pub fn scopes(&self) -> impl Iterator<Item = VisibleScope> {
+        self.outer.scopes().map(|(scope, _)| VisibleScope {
+            kind: scope.layout.kind,
+            is_in_heap: scope.layout.heap_slots.is_some(),
+            variables: (0..)
+                .zip(&scope.variables)
+                .map(|(index, variable)| (scope.names.display(Name(index)).into(), variable.kind, variable.slot))
+                .collect(),
+        })
+    }
+}
+
 /// What a `var` in a sloppy eval meets on its way out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum OuterVar {

@@ -12,6 +12,7 @@ use std::ops::Range;
 pub(crate) use binder::{Access, Binder, BinderMark, FreeName, OpenScope};
 pub(crate) use close::Closing;
 use info::Layout;
+pub use info::VisibleScope;
 pub(crate) use info::{ChainNumber, FlatScopes, ScopeChain};
 pub use types::*;
 
@@ -61,6 +62,7 @@ pub struct Scopes {
     outer_var_object: Option<HeapSlot>,
     pub(crate) lazy_functions: Vec<LazyFunction>,
     pub(crate) eval_sites: Vec<EvalSite>,
+    pub(crate) sites_by_scope: rustc_hash::FxHashMap<ScopeId, EvalId>,
 }
 
 impl Scopes {
@@ -162,6 +164,23 @@ impl Scopes {
 
     pub fn eval_site(&self, id: EvalId) -> EvalSite {
         self.eval_sites[id.0 as usize].clone()
+    }
+
+    /// What code that a debugger evaluates in this scope sees. See [`Options::debug`](crate::Options::debug).
+    pub fn debug_site(&self, scope: ScopeId) -> EvalSite {
+        self.eval_site(self.sites_by_scope[&scope])
+    }
+
+    pub fn parent(&self, scope: ScopeId) -> Option<ScopeId> {
+        self.scope(scope).parent
+    }
+
+    /// The variable that a reference names, if this parse declares it.
+    pub fn variable_of(&self, reference: Ref) -> Option<VarId> {
+        match self.references[reference.0 as usize].destination {
+            Destination::Variable { variable, .. } => Some(variable),
+            Destination::Nowhere | Destination::Outer(_) => None,
+        }
     }
 
     /// Fills in what depends on a scope's ancestors, which close after it does.

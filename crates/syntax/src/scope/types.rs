@@ -10,6 +10,13 @@ pub struct ScopeId(pub(crate) u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct VarId(pub(crate) u32);
 
+impl ScopeId {
+    /// An ancestor has a lower one than its descendants.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 impl VarId {
     /// Variables are numbered densely from zero across one parse.
     pub fn index(self) -> usize {

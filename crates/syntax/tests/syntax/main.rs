@@ -14,7 +14,7 @@ const STACK_BUDGET: usize = 1 << 20;
 fn options(eager: bool) -> Options {
     let marker = 0u8;
     let validate_regexp = |_: &[u8], flags: &[u8]| if flags == b"bad" { Err("Bad flags".into()) } else { Ok(()) };
-    Options { stack_limit: (&raw const marker).addr() - STACK_BUDGET, validate_regexp, eager }
+    Options { stack_limit: (&raw const marker).addr() - STACK_BUDGET, validate_regexp, eager, debug: false }
 }
 
 fn parse_lazily<'a>(arena: &'a Arena, source: &str, goal: Goal<'_>) -> Result<Parsed<'a>, Error> {

@@ -171,6 +171,9 @@ impl PropertyCache {
             self.inline_offset.set(size_of::<crate::ObjectCell>() as u32 + index * 8);
         }
         if to == CacheState::Megamorphic {
+            if cx.is_observed() {
+                cx.observe(crate::Observation::CacheOverflowed(&Vec::from_iter(cases.iter().map(|case| case.shape))));
+            }
             cases.clear();
         }
         // SAFETY: see `stored`.

@@ -46,7 +46,7 @@ fn frame_of(reaction: Value) -> Option<StackFrame> {
 
 impl Cx {
     /// From the call that awaits the running job outwards.
-    pub(crate) fn awaiting_frames(&self) -> impl Iterator<Item = StackFrame> + use<> {
+    pub fn awaiting_frames(&self) -> impl Iterator<Item = StackFrame> + use<> {
         // SAFETY: the frame is live, and every header has the register. A resumed call has its coroutine there.
         let coroutine = self.frames().last().map(|frame| unsafe { frame.register(Reg::NEW_TARGET).read() });
         let reactions = std::iter::successors(coroutine, |&reaction| promise_of(reaction)?.sole_reaction());

@@ -52,7 +52,11 @@ impl Cx {
             Age::Pretenured => self.heap.reserve_pretenured(words),
             Age::Fixed => self.heap.reserve_fixed(words),
         };
-        cell.expect("a script is stopped at its memory limit, long before the address space ends")
+        let cell = cell.expect("a script is stopped at its memory limit, long before the address space ends");
+        if age != Age::Fixed {
+            self.observe(crate::Observation::Reserved { cell, words });
+        }
+        cell
     }
 
     /// The slow path of machine code's write barrier, when its log is full.
@@ -102,6 +106,7 @@ impl Cx {
 
     pub fn collect(&mut self, collection: Collection) {
         assert!(self.native_base != 0, "the heap is used only inside `Cx::enter`");
+        self.observe(crate::Observation::Collecting);
         let start = self.options.traces.gc.then(Instant::now);
         if collection != Collection::Minor || self.heap.is_cycle_due() {
             self.clear_dead_registers();

@@ -41,7 +41,8 @@ impl Cx {
         let is_due = linked.last_review.get_or_insert_with(Instant::now).elapsed() > REVIEW_INTERVAL
             || collection == Collection::Shrink
             || (self.options.gc_stress && linked.collections.is_multiple_of(STRESS_INTERVAL));
-        if !is_due {
+        // A tool may want to show what was learnt.
+        if !is_due || self.is_observed() {
             return;
         }
         let running = self.frames().filter_map(|frame| Some(frame.closure()?.code.address()));

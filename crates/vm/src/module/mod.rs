@@ -131,6 +131,7 @@ pub type Module = Gc<Record<ModuleData>>;
 
 impl Module {
     pub fn from_source(cx: &mut Cx, source: &Arc<Source>) -> JsResult<Module> {
+        cx.observe(crate::Observation::Compiling(source));
         let compiled = compile_module(source, cx.native_limit).map_err(|error| cx.compile_error(source, &error))?;
         Ok(Module::from_compiled(cx, &compiled))
     }

@@ -9,7 +9,7 @@
 use super::ObjectCell;
 use crate::gc::{Age, Tag, cell_types};
 use crate::list::SHORT;
-use crate::{Cx, Field, Gc, Intrinsic, JsResult, Kind, Object, Shape, Storage, Trace, Value, values_of};
+use crate::{Cx, Degradation, Field, Gc, Intrinsic, JsResult, Kind, Object, Shape, Storage, Trace, Value, values_of};
 use element_flags::*;
 use propfan_heap::{Slot, Tracer};
 use std::cell::Cell;
@@ -327,7 +327,9 @@ impl Array {
         self.reserve(cx, index as usize + 1)?;
         self.slots()[index as usize].set(cx, self.admit(value));
         if index >= self.len() {
-            self.header().add_flags(if index > self.len() { HOLEY } else { 0 });
+            if index > self.len() {
+                self.allow_holes(cx, Degradation::StorePastEnd);
+            }
             self.length.set(index + 1);
         }
         Ok(())
@@ -429,11 +431,19 @@ impl Array {
         Ok(value)
     }
 
+    #[inline]
+    fn allow_holes(self, cx: &mut Cx, why: Degradation) {
+        if cx.is_observed() && !self.has(HOLEY) && self.object().shape_id() != 0 {
+            cx.observe(crate::Observation::Degraded(self.object(), why));
+        }
+        self.header().add_flags(HOLEY);
+    }
+
     /// Makes the element of a dense array that is not frozen a hole.
     pub(super) fn punch(self, cx: &mut Cx, index: u32) -> JsResult<()> {
         self.reserve(cx, 0)?;
         self.fields()[index as usize].set_unbarriered(Value::HOLE);
-        self.header().add_flags(HOLEY);
+        self.allow_holes(cx, Degradation::DeletedElement);
         Ok(())
     }
 
@@ -448,7 +458,7 @@ impl Array {
         }
         if length > self.len() {
             self.reserve(cx, length as usize)?;
-            self.header().add_flags(HOLEY);
+            self.allow_holes(cx, Degradation::GrownLength);
         } else if self.has(READ_ONLY) || (self.capacity.get() > 64 && length < self.capacity.get() / 8) {
             let storage = Storage::copy_of(cx, &self.values()[..length as usize], length as usize * 2);
             self.replace_storage(cx, storage);

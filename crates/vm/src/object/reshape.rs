@@ -3,8 +3,8 @@
 use super::element_flags::{DERIVED, FROZEN, READ_ONLY};
 use crate::shape::{HAS_INDEX_KEYS, LAZY_FUNCTION, NOT_EXTENSIBLE, PROTOTYPE, Table};
 use crate::{
-    Array, ArrayCell, Attributes, Cx, JsResult, Kind, Object, Property, PropertyKey, Shape, ShapeEntry, Storage, Value,
-    key,
+    Array, ArrayCell, Attributes, Cx, Degradation, JsResult, Kind, Object, Observation, Property, PropertyKey, Shape,
+    ShapeEntry, Storage, Value, key,
 };
 
 /// An object that gets more properties than this, by keys that no object had before, is being used as a table.
@@ -71,6 +71,10 @@ impl Object {
             false if slot < limit => Some(shape.with_key(cx, key, property.attributes)),
             false => shape.existing_transition(cx, key, property.attributes),
         };
+        if shared.is_none() && !shape.is_owned() {
+            let why = if key.as_index().is_some() { Degradation::SparseElements } else { Degradation::ManyKeys };
+            cx.observe(Observation::Degraded(self, why));
+        }
         self.reserve_overflow(cx, (slot + 1).saturating_sub(shape.inline_capacity()));
         match shared {
             Some(shared) => self.set_shape(cx, shared),
@@ -105,6 +109,9 @@ impl Object {
             return self.elements_or_new(cx).store(cx, index, property.value);
         }
         if array.is_some() {
+            if self.kind() == Kind::Array {
+                cx.observe(Observation::Degraded(self, Degradation::SparseElements));
+            }
             self.make_elements_sparse(cx);
         }
         self.add_to_shape(cx, PropertyKey::index(index), property, KeyOrigin::Computed);
@@ -184,6 +191,9 @@ impl Object {
         let shape = self.shape(cx);
         if let Some(parent) = shape.without_last_key().filter(|_| slot + 1 == shape.count()) {
             return self.set_shape(cx, parent);
+        }
+        if !shape.is_owned() {
+            cx.observe(Observation::Degraded(self, Degradation::DeletedProperty));
         }
         let shape = self.own_shape(cx);
         shape.properties.watches.invalidate(cx, shape.entry(slot).key);

@@ -152,6 +152,7 @@ pub fn perform_eval(
 ) -> JsResult<Value> {
     let Some(text) = text.as_string() else { return Ok(text) };
     let source = Source::evaluated(text.chars(cx).to_wtf8(), caller);
+    cx.observe(crate::Observation::Compiling(&source));
     let template = compile_eval(&source, site, cx.native_limit).map_err(|error| cx.compile_error(&source, &error))?;
     FunctionCode::new(cx, cx.realm(), template).closure(cx, scope).object().call(cx, Value::UNDEFINED, &[])
 }

@@ -97,6 +97,7 @@ implementations! { cx;
     AsyncReject(state, error) => coroutine::end_async(cx, state, Err(error))?,
     SetSuper(object, key, value, receiver) => classes::set_super::<false>(cx, object, key, value, receiver)?,
     SetSuperStrict(object, key, value, receiver) => classes::set_super::<true>(cx, object, key, value, receiver)?,
+    Debug(point, position, scope, value) => cx.reach_debug_point([point, position], scope, value)?,
     NewRegExp(site) => (cx.library.new_regexp)(cx, trusted(site))?,
     NewResources() => Resources::create(cx),
     AddResource(list, value, is_async) => resources(list).add(cx, value, is_async == Value::TRUE)?,

@@ -320,6 +320,7 @@ impl Shape {
             let most_slots = &self.root().most_slots;
             most_slots.set(most_slots.get().max(child.count().min(u8::MAX.into()) as u8));
             cx.transitions.0.insert((self.id(), attributes, key.pack()), child);
+            cx.observe(crate::Observation::ShapeMade { shape: child, parent: self });
             child
         })
     }

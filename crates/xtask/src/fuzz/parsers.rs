@@ -23,7 +23,7 @@ fn compile_all(function: &std::sync::Arc<FunctionTemplate>, stack_limit: usize) 
 pub fn compare(text: &str) -> String {
     let stack_limit = (&raw const text).addr() - STACK_BUDGET;
     for goal in [Goal::FunctionBody(&[]), Goal::Module] {
-        let options = |eager| Options { stack_limit, validate_regexp: |_, _| Ok(()), eager };
+        let options = |eager| Options { stack_limit, validate_regexp: |_, _| Ok(()), eager, debug: false };
         assert_eq!(findings(text, goal, options(false)), findings(text, goal, options(true)), "as {goal:?}");
     }
     let Ok(script) = propfan_bytecode::compile_script(&Source::new("input.js", text), stack_limit) else {

@@ -235,6 +235,8 @@ impl Builder<'_> {
             && recursions <= usize::from(bytecode.words() <= 2 * ALWAYS_INLINED)
             && code.realm == self.f.code.realm
             && !code.template.kind().is_coroutine()
+            // A debugger tells calls apart by their frames.
+            && code.template.source().detail() != propfan_bytecode::Detail::Debug
             && self.live_handler().is_none()
             && !(bytecode.reads_arguments && needs_frame(code.linked(), call.arguments.len()))
             && (!self.is_in_try() || code.linked().promotion.may_skip_unreached())

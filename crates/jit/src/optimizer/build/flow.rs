@@ -147,6 +147,9 @@ impl Builder<'_> {
         while offset.0 < bytecode.words() {
             let instruction = bytecode.instruction_at(offset);
             self.merge(offset);
+            if let Some(origins) = &mut self.graph.origins {
+                origins.begin(self.callers.len(), self.f.code, offset, self.graph.nodes.len());
+            }
             (self.f.offset, self.f.state, self.f.first_node) = (offset, None, self.graph.nodes.len());
             offset.0 += instruction.opcode().words() as u32;
             match instruction {

@@ -121,8 +121,10 @@ pub fn build(cx: &mut Cx, job: Optimized, frame: Frame) -> Option<Graph> {
     };
     builder.graph.nodes.reserve(builder.f.body.bytecode().words() as usize);
     builder.graph.forces_exits = builder.cx.options.deopt_stress;
+    builder.graph.origins = crate::origins::Origins::if_observed(builder.cx);
     builder.enter(frame)?;
     builder.run(job.osr.unwrap_or(Label(0)));
+    builder.graph.origins.iter_mut().for_each(|origins| origins.built = builder.graph.nodes.len() as u32);
     Some(builder.graph)
 }
 

@@ -76,8 +76,9 @@ pub fn generate(graph: &mut Graph, id: CodeId, stubs: Stubs) -> Option<(Assembly
     let Generator { e, tables, .. } = generator;
     let homes = graph.nodes.iter().zip(&plan.homes).map(|(node, &home)| Home::of(node, home)).collect();
     let (checkpoints, shape_sets) = (std::mem::take(&mut graph.checkpoints), std::mem::take(&mut graph.shape_sets));
-    (tables.sites.len() < 1 << SITE_BITS)
-        .then(|| (e.finish(), Tables { checkpoints, shape_sets, homes, dirty: plan.dirty, ..tables }))
+    (tables.sites.len() < 1 << SITE_BITS).then(|| {
+        (e.finish(graph.origins.as_deref_mut()), Tables { checkpoints, shape_sets, homes, dirty: plan.dirty, ..tables })
+    })
 }
 
 impl Generator<'_> {
@@ -126,6 +127,9 @@ impl Generator<'_> {
         let count = node.map_or(&self.graph[block].exit_inputs, |id| &self.graph[id].inputs).len();
         let (inputs, rest) = plan.operands[first..].split_at(count);
         let operands = Operands { inputs, result: rest[0], temp: rest[1], float_temp: rest[2], dirty };
+        if let Some(origin) = self.graph.origins.as_ref().and_then(|origins| origins.of_value(node?.0)) {
+            self.e.mark(origin);
+        }
         match node {
             Some(id) => self.node(id, &operands),
             None => self.block_exit(block, &operands, next),

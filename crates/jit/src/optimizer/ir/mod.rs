@@ -227,6 +227,7 @@ pub struct Graph {
     /// Integers whose ranges have decided a condition. Their checks for overflow must stay.
     pub relied_on: Vec<Id>,
     pub has_representations: bool,
+    pub origins: Option<Box<crate::origins::Origins>>,
     pub forces_exits: bool,
     /// The checkpoints at which no exit may be forced, since their instruction has had an effect that would be repeated.
     pub unforceable: Vec<Id>,
