@@ -3,6 +3,7 @@
 mod cache;
 mod command_line;
 mod editor;
+mod tools;
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
@@ -22,8 +23,9 @@ fn exit(status: i32) -> ! {
 }
 
 /// Leaves the heap to the operating system.
-fn finish(status: i32, mut js: Runtime) -> ! {
+fn finish(status: i32, mut js: Runtime, tools: tools::Running) -> ! {
     output::flush();
+    let status = tools.finish(&mut js, status);
     js.close_code_cache();
     exit(status)
 }
@@ -55,17 +57,21 @@ fn main_file(path: &Path) -> Main {
     Main::File { given: or_unreadable(path, std::path::absolute(path)), real }
 }
 
-/// Ends the process after `limit`, whether it is running script or waiting.
-fn start_timeout(limit: Duration) -> io::Result<()> {
+/// Ends the process after `limit`, whether it is running script or waiting. Tools get some time to write their files.
+fn start_timeout(limit: Duration, stop: Option<tools::Stop>) -> io::Result<()> {
+    const GRACE: Duration = Duration::from_secs(60);
     let watch = move || {
         std::thread::sleep(limit);
-        fail(1, format_args!("timed out after {} seconds", limit.as_secs_f64()))
+        output::write_err(format!("propfan: timed out after {} seconds\n", limit.as_secs_f64()).as_bytes());
+        if stop.is_some_and(|stop| stop.request(1, "timed out")) {
+            std::thread::sleep(GRACE);
+        }
+        exit(1)
     };
     std::thread::Builder::new().spawn(watch).map(drop)
 }
 
 fn start(command: &CommandLine) -> Result<Runtime, Box<dyn std::error::Error>> {
-    command.timeout.map(start_timeout).transpose()?;
     let mut builder = command.engine.builder();
     if let Some(cache) = command.uses_cache.then(cache::locate).flatten() {
         builder = builder.code_cache(cache, cache::program_name(&command.task));
@@ -75,6 +81,13 @@ fn start(command: &CommandLine) -> Result<Runtime, Box<dyn std::error::Error>> {
         propfan_host::expose_gc(&mut js)?;
     }
     Ok(js)
+}
+
+/// Starts the tools and the time limit for the program in `inputs`.
+fn watch(js: &mut Runtime, wanted: tools::Wanted, timeout: Option<Duration>, inputs: &[&Path]) -> tools::Running {
+    let running = tools::Running::start(js, wanted, inputs)
+        .and_then(|running| timeout.map_or(Ok(()), |limit| start_timeout(limit, running.stop())).map(|()| running));
+    running.unwrap_or_else(|error| fail(1, format_args!("cannot start: {error}")))
 }
 
 fn main() {
@@ -88,8 +101,9 @@ fn main() {
     let command = CommandLine::parse(&std::env::args_os().skip(1).collect::<Vec<_>>())
         .unwrap_or_else(|error| fail(BAD_INPUT, format_args!("{error} (see propfan --help)")));
     let mut js = start(&command).unwrap_or_else(|error| fail(1, format_args!("cannot start: {error}")));
+    let mut input = None;
     let main = match command.task {
-        Task::File(path) => main_file(&path),
+        Task::File(path) => main_file(input.insert(path)),
         Task::Interactive => Main::Interactive(editor::run),
         Task::Text { text, print } => Main::Text { name: "[eval]", text, print },
         Task::StandardInput => {
@@ -98,9 +112,14 @@ fn main() {
         }
         Task::Scripts { scripts, module } => {
             let read = |path: &Path| (path.display().to_string(), or_unreadable(path, read_source(path)));
-            let scripts = scripts.iter().map(|path| read(path)).collect();
+            let texts = scripts.iter().map(|path| read(path)).collect();
             let module = module.as_deref().map(readable);
-            finish(shell::run(&mut js, scripts, module.as_deref(), command.settings.arguments), js)
+            let inputs = Vec::from_iter(scripts.iter().chain(&module).map(|path| path.as_path()));
+            let tools = watch(&mut js, command.tools, command.timeout, &inputs);
+            finish(shell::run(&mut js, texts, module.as_deref(), command.settings.arguments), js, tools)
+        }
+        Task::Tree { file, is_module } => {
+            exit(tools::print_tree(&file, &or_unreadable(&file, read_source(&file)), is_module))
         }
         Task::Cache { clear } => {
             return output::write_out(cache::describe(clear).unwrap_or_else(|error| fail(1, error)).as_bytes());
@@ -108,5 +127,6 @@ fn main() {
         Task::Help => return output::write_out(include_bytes!("help.txt")),
         Task::Version => return output::write_out(concat!("propfan ", env!("CARGO_PKG_VERSION"), "\n").as_bytes()),
     };
-    finish(program::run(&mut js, main, command.settings), js)
+    let tools = watch(&mut js, command.tools, command.timeout, input.as_deref().as_slice());
+    finish(program::run(&mut js, main, command.settings), js, tools)
 }
