@@ -24,7 +24,7 @@ pub enum Constant {
     Boolean(bool),
     Int32(i32),
     Double(f64),
-    Latin1(Box<[u8]>),
+    Latin1(#[serde(with = "serde_bytes")] Box<[u8]>),
     /// Has at least one unit above 0xFF.
     Utf16(Box<[u16]>),
     /// Digits as in the source, with any radix prefix and without separators.

@@ -15,6 +15,7 @@ pub struct Position {
 
 #[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Positions {
+    #[serde(with = "serde_bytes")]
     bytes: Box<[u8]>,
     /// For each run but the first: its first instruction, and where it starts in `bytes`.
     runs: Box<[(Label, u32)]>,

@@ -42,6 +42,7 @@ pub struct Record {
 
 #[derive(Serialize, Deserialize)]
 struct Description<'a> {
+    #[serde(with = "serde_bytes")]
     name: &'a [u8],
     info: FunctionInfo,
     is_skipped: bool,

@@ -4,6 +4,7 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use memmap2::Mmap;
@@ -54,8 +55,19 @@ impl Pack {
     }
 
     pub fn find(&self, group: Key, item: u32) -> Option<&[u8]> {
+        self.find_among(self.positions_of(group), group, item)
+    }
+
+    /// Where a group's entries are.
+    pub fn positions_of(&self, group: Key) -> Range<usize> {
         let entries = self.entries();
-        self.record(&entries[entries.binary_search_by_key(&(group, item), |entry| (entry.group, entry.item)).ok()?])
+        entries.partition_point(|entry| entry.group < group)..entries.partition_point(|entry| entry.group <= group)
+    }
+
+    pub fn find_among(&self, positions: Range<usize>, group: Key, item: u32) -> Option<&[u8]> {
+        let entries = self.entries().get(positions)?;
+        let entry = &entries[entries.binary_search_by_key(&item, |entry| entry.item).ok()?];
+        self.record(entry).filter(|_| entry.group == group)
     }
 }
 

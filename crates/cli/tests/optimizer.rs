@@ -69,3 +69,25 @@ fn a_deoptimization_names_the_inlined_function_and_the_cause() {
         "{trace}"
     );
 }
+
+#[test]
+fn an_object_that_does_not_escape_is_not_made() {
+    let source = "const pair = (x) => ({ x, y: 2 }); function f(x) { const p = pair(x); return p.x + p.y }";
+    assert_count(&optimized(source, "f(1)"), "= Allocate", 0);
+    assert_count(&optimized(&source.replace("p.x + p.y", "p"), "f(1)"), "= Allocate", 1);
+}
+
+#[test]
+fn an_inlined_arguments_object_is_not_made() {
+    let source = "function g() { const all = arguments; return all.length } function f(x) { return g(x, x) }";
+    assert_count(&optimized(source, "f(1)"), "= Allocate", 0);
+}
+
+#[test]
+fn a_site_whose_cells_survive_is_compiled_again_to_allocate_old() {
+    let program = "function f(id) { return { id } } const kept = []; for (let id = 0; id < 2e6; id++) kept.push(f(id))";
+    let listings = traces("--print-ir", program);
+    let headers = listings.split("Allocate { header: ").skip(1).filter_map(|rest| rest.split(',').next()?.parse().ok());
+    let ages: Vec<_> = headers.map(|header: u64| header >> 48 & 1).collect();
+    assert_eq!((ages.first(), ages.last()), (Some(&1), Some(&0)), "{listings}");
+}

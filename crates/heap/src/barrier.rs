@@ -36,7 +36,7 @@ impl Heap {
         self.log.mask = if is_marking { u32::MAX } else { Self::IDLE_MASK };
     }
 
-    /// Stores `word` with the write barrier. `slot` lies in a cell, or in memory that a cell owns and never moves.
+    /// Stores `word` with the write barrier. `slot` lies in a cell, or in memory that an old cell owns and never moves.
     #[inline(always)]
     pub fn store(&mut self, slot: &Slot, word: u64) {
         let needs_barrier = (self.is_young(word) || self.is_marking()) && !self.is_young(slot.address());

@@ -54,7 +54,7 @@ impl Blocks {
                     let base = (start + table_bytes).next_multiple_of(HUGE_PAGE);
                     // SAFETY: the mapping has room for the zeroed tables below `base`, and is kept with the table.
                     let table = unsafe { BlockTable::new(start, base, count) };
-                    let pages = PagePolicy::new(base);
+                    let pages = PagePolicy::new(base..base + count * BLOCK_BYTES);
                     // Block zero is never used, which frees the smallest ids.
                     return Ok(Blocks {
                         table,
@@ -102,7 +102,7 @@ impl Blocks {
             first
         } else if count <= self.table.count() - self.frontier {
             self.frontier += count;
-            self.pages.prepare(&self.mapping, self.table.address(self.frontier) as usize);
+            self.pages.prepare(self.table.address(self.frontier) as usize);
             self.frontier - count
         } else {
             return None;

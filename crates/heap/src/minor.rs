@@ -66,7 +66,6 @@ impl Heap {
         let (pinned, on_stacks) = (take(&mut self.pinned), stacks::young_cells_at(table, suspects));
         self.nursery.aged.iter().for_each(|&block| table.bitmap(block).clear());
         pinned.iter().for_each(|&cell| self.promote_in_place(cell));
-        self.promote_for_outside_slots(&slots, &on_stacks);
         on_stacks.into_iter().filter(|cell| cell.header().has(Header::YOUNG)).for_each(|cell| self.keep_in_place(cell));
         let in_place = take(&mut self.evacuation.worklist);
 
@@ -107,19 +106,6 @@ impl Heap {
         slots.splice(.., self.remembered_slots.drain(..));
         cells.splice(.., self.remembered_cells.drain(..));
         (self.remembered_slots, self.remembered_cells) = (slots, cells);
-    }
-
-    /// A slot outside the heap may be freed with a young owner when this collection ends, so it must not stay
-    /// remembered. All that it leads to is promoted anyway, but for the cells that the stacks would keep young.
-    fn promote_for_outside_slots(&mut self, slots: &[*const Slot], on_stacks: &[RawCell]) {
-        let table = self.blocks.table;
-        for &slot in slots.iter().filter(|&&slot| table.state_of(slot as u64) == State::Free) {
-            // SAFETY: memory that holds remembered slots is freed only after this list has been emptied.
-            let found = on_stacks.binary_search_by_key(&unsafe { &*slot }.load(), |cell| cell.address());
-            if let Some(cell) = found.ok().map(|index| on_stacks[index]).filter(|it| it.header().has(Header::YOUNG)) {
-                self.promote_in_place(cell);
-            }
-        }
     }
 
     /// Records and scans the cells that have been allocated straight in the old space.

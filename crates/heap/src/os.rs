@@ -58,17 +58,6 @@ impl Mapping {
         self.start..self.start + self.bytes
     }
 
-    /// Asks for huge pages, which take far fewer faults. A refusal costs only speed.
-    pub(crate) fn prefer_huge_pages(&self, range: Range<usize>) {
-        #[cfg(target_os = "linux")]
-        // SAFETY: the advice changes no contents.
-        unsafe {
-            libc::madvise(range.start as *mut _, range.len(), libc::MADV_HUGEPAGE);
-        }
-        #[cfg(not(target_os = "linux"))]
-        let _ = range;
-    }
-
     /// Gives the memory back to the system.
     ///
     /// # Safety
@@ -90,6 +79,23 @@ impl Drop for Mapping {
         // SAFETY: this value owns the mapping.
         unsafe { libc::munmap(self.start as *mut _, self.bytes) };
     }
+}
+
+/// Asks for huge pages, which take far fewer faults. A refusal costs only speed.
+pub(crate) fn prefer_huge_pages(range: Range<usize>) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the advice changes no contents.
+    unsafe {
+        libc::madvise(range.start as *mut _, range.len(), libc::MADV_HUGEPAGE);
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = range;
+}
+
+pub(crate) fn has_several_cores() -> bool {
+    static ANSWER: std::sync::LazyLock<bool> =
+        std::sync::LazyLock::new(|| std::thread::available_parallelism().is_ok_and(|count| count.get() > 1));
+    *ANSWER
 }
 
 /// An address close to the top of the native stack.

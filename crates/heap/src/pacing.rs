@@ -150,10 +150,9 @@ impl Pacing {
     }
 
     pub fn start_cycle(&mut self) {
-        static HAS_CORES: std::sync::LazyLock<bool> =
-            std::sync::LazyLock::new(|| std::thread::available_parallelism().is_ok_and(|count| count.get() > 1));
         // Stress must repeat exactly.
-        self.uses_helper = !self.stress && (self.old_bytes > MIN_HELPED || self.is_cycle_requested) && *HAS_CORES;
+        self.uses_helper =
+            !self.stress && (self.old_bytes > MIN_HELPED || self.is_cycle_requested) && crate::os::has_several_cores();
         self.is_cycle_requested = false;
         self.old_bytes_at_start = self.old_bytes;
     }

@@ -262,25 +262,3 @@ fn a_pinned_cell_is_promoted_where_it_is() {
     let found = mutator.compare();
     assert!(nodes.iter().zip(1..).all(|(node, serial)| found[&serial] == *node));
 }
-
-#[test]
-fn a_slot_outside_the_heap_is_forgotten_after_one_collection() {
-    let mut mutator = Mutator::new(1, false);
-    let young = |mutator: &mut Mutator| {
-        std::iter::repeat_with(|| mutator.allocate())
-            .find(|&node| word(node, 0).load() >> 48 & u64::from(Header::YOUNG) != 0)
-    };
-    let (on_stack, slot) = (young(&mut mutator).unwrap(), Box::new(Slot::new(0)));
-    mutator.heap.store(&slot, on_stack);
-    // SAFETY: every node is initialized, and none is used again but through the stack.
-    let collect = |mutator: &mut Mutator| unsafe { mutator.heap.collect(Collection::Minor, &mut *mutator.handles) };
-    collect(&mut mutator);
-    assert!(!mutator.heap.is_young(std::hint::black_box(on_stack)));
-
-    // Its owner has died, and the memory now holds something that only looks like a pointer.
-    let mut lookalikes = Vec::from_iter((0..3000).map(|_| young(&mut mutator).unwrap()));
-    lookalikes.truncate(1500);
-    slot.store_unbarriered(lookalikes[1499]);
-    collect(&mut mutator);
-    assert_eq!(slot.load(), lookalikes[1499]);
-}

@@ -544,10 +544,13 @@ impl Emitter {
     }
 
     /// Calls with a pushed `frame`. `code` holds the callee's code pointer, and is no argument register.
-    pub fn call_entry(&mut self, frame: Mem, code: Gpr) {
+    pub fn call_entry(&mut self, frame: Mem, code: Gpr, is_closure: bool) {
         self.lea(abi::ARGS[1], frame);
         self.mov(W64, abi::ARGS[0], CX);
-        self.store(W64, CURRENT_FRAME, abi::ARGS[1]);
+        // In every tier, a closure makes its frame the current one when that is needed.
+        if !is_closure {
+            self.store(W64, CURRENT_FRAME, abi::ARGS[1]);
+        }
         self.call(Mem::at(code, CODE_ENTRY));
     }
 }

@@ -104,6 +104,12 @@ pub unsafe extern "C" fn new_array(cx: &mut Cx, start: *const Value, count: usiz
     Array::from_values(cx, unsafe { std::slice::from_raw_parts(start, count) }).into()
 }
 
+/// `Array(length)`, for a short one.
+pub extern "C" fn array_of_length(cx: &mut Cx, length: Value) -> Option<Value> {
+    let length = length.as_int32().filter(|length| (0..1 << 16).contains(length))?;
+    Some(Array::of_holes(cx, length as u32).into())
+}
+
 pub extern "C" fn reserve_overflow(cx: &mut Cx, object: Object, slots: u32) -> Value {
     object.reserve_overflow(cx, slots);
     object.into()

@@ -56,6 +56,10 @@ impl Compiler for Jit {
         self.worker.start(cx, job, frame, stubs);
     }
 
+    fn hasten(&mut self, id: CodeId) {
+        self.worker.hasten(id);
+    }
+
     fn take_finished(&mut self, cx: &mut Cx) -> Option<(CodeId, Option<Box<dyn Artifact>>)> {
         self.worker.take_finished(cx, &self.space)
     }

@@ -1,37 +1,43 @@
-//! Arguments objects that are not mapped to parameters.
+//! Arguments objects that are not mapped to parameters: plain objects with a flag, and their properties inline.
 //! <https://tc39.es/ecma262/#sec-createunmappedargumentsobject>
 
-use crate::{Array, Attributes, Class, Cx, Frame, Internal, Intrinsic, Kind, Object, Shape, Trace, Tracer, Value, key};
+use crate::{Array, Attributes, Cx, Frame, FunctionCode, Intrinsic, Kind, Object, Shape, SpecialShape, Value, key};
 
-/// Marks an object for `Object.prototype.toString`.
-struct Arguments;
+/// In the header of a plain object.
+pub const ARGUMENTS: u8 = 2;
 
-impl Trace for Arguments {
-    fn trace(&self, _: &mut Tracer<'_>) {}
+/// What a function's arguments objects share. Their slots are `length`, `callee` and the iterator.
+pub struct Layout {
+    pub shape: Shape,
+    /// What stands for the callee, if that is hidden.
+    pub thrower: Option<Value>,
+    pub iterator: Value,
 }
 
-impl Class for Arguments {
-    const NAME: &'static str = "Arguments";
+impl Layout {
+    #[inline]
+    pub fn of(cx: &mut Cx, code: FunctionCode) -> Layout {
+        let (realm, hides_callee) = (code.realm, code.template.is_strict() || !code.template.has_simple_parameters());
+        let which = if hides_callee { SpecialShape::StrictArguments } else { SpecialShape::SloppyArguments };
+        let shape = realm.special_shape(cx, which, |cx| {
+            let callee = if hides_callee { Attributes::ACCESSOR } else { Attributes::HIDDEN };
+            let keys =
+                [(key!("length"), Attributes::HIDDEN), (key!("callee"), callee), (key!(@Iterator), Attributes::HIDDEN)];
+            let prototype = realm.intrinsic(cx, Intrinsic::ObjectPrototype);
+            let root = Shape::root_for(cx, Some(prototype), Kind::Plain, keys.len() as u8);
+            keys.into_iter().fold(root, |shape, (key, attributes)| shape.with_key(cx, key, attributes))
+        });
+        let thrower = hides_callee.then(|| realm.thrower(cx).into());
+        Layout { shape, thrower, iterator: realm.intrinsic(cx, Intrinsic::ArrayValues).into() }
+    }
 }
 
 pub(crate) fn new(cx: &mut Cx, frame: Frame) -> Object {
-    let hides_callee = frame
-        .closure()
-        .is_none_or(|closure| closure.code.template.is_strict() || !closure.code.template.has_simple_parameters());
-    let which = if hides_callee { crate::SpecialShape::StrictArguments } else { crate::SpecialShape::SloppyArguments };
-    let shape = cx.realm().special_shape(cx, which, |cx| {
-        let prototype = cx.intrinsic(Intrinsic::ObjectPrototype);
-        let root = Shape::root_for(cx, Some(prototype), Kind::Internal, 0);
-        let callee = if hides_callee { Attributes::ACCESSOR } else { Attributes::HIDDEN };
-        let keys =
-            [(key!("length"), Attributes::HIDDEN), (key!("callee"), callee), (key!(@Iterator), Attributes::HIDDEN)];
-        keys.into_iter().fold(root, |shape, (key, attributes)| shape.with_key(cx, key, attributes))
-    });
-    let callee: Value = if hides_callee { cx.realm().thrower(cx).into() } else { frame.callee().into() };
-    let values = [frame.all().len().into(), callee, cx.intrinsic(Intrinsic::ArrayValues).into()];
-    let object = Internal::with_shape(cx, shape.root(), Arguments).object();
-    object.adopt_shape(cx, shape, &values);
+    let Layout { shape, thrower, iterator } = Layout::of(cx, frame.closure().expect("only closures have one").code);
     let elements = Array::from_values(cx, frame.all());
-    object.overflow.get().into_iter().for_each(|overflow| overflow.elements.set(cx, Some(elements)));
+    let object =
+        Object::with_shape(cx, shape, &[frame.all().len().into(), thrower.unwrap_or(frame.callee().into()), iterator]);
+    object.header().add_flags(ARGUMENTS);
+    object.adopt_elements(cx, elements);
     object
 }

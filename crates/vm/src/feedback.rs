@@ -24,12 +24,12 @@ impl Hint {
     pub const STRING: u8 = 8;
     /// A boolean, `null` or `undefined`.
     pub const ODDBALL: u8 = 16;
-    /// An object or a symbol: equal only to itself.
     pub const OBJECT: u8 = 32;
     pub const BIGINT: u8 = 64;
+    pub const SYMBOL: u8 = 128;
     /// For instructions without operand types: the common case, and any other.
     pub const FAST: u8 = Self::INT32;
-    pub const SLOW: u8 = 128;
+    pub const SLOW: u8 = Self::SYMBOL;
 
     #[inline(always)]
     pub fn get(&self) -> u8 {
@@ -46,6 +46,7 @@ impl Hint {
         match value.kind() {
             Some(kind) if kind.is_string() => Self::STRING,
             Some(Kind::BigInt) => Self::BIGINT,
+            Some(Kind::Symbol) => Self::SYMBOL,
             Some(_) => Self::OBJECT,
             None if value.is_int32() => Self::INT32,
             None if value.is_number() => Self::DOUBLE,

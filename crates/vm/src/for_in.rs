@@ -10,9 +10,11 @@ pub const OBJECT: u32 = 0;
 pub const KEYS: u32 = 1;
 /// While the object has this shared shape, it has all the keys, and they are names; -1 if that cannot be known.
 pub const SHAPE_ID: u32 = 2;
-/// In that shape, so many of the first keys are data properties in the inline slots at their positions.
-pub const INLINE_KEYS: u32 = 3;
-pub const NEXT: u32 = 4;
+/// In that shape, so many of the first keys are data properties in the slots at their positions; and so many of those
+/// are inline.
+pub const DATA_KEYS: u32 = 3;
+pub const INLINE_KEYS: u32 = 4;
+pub const NEXT: u32 = 5;
 
 /// The object's own names, if its prototypes add nothing to them.
 fn cached_keys(cx: &mut Cx, object: Object) -> Option<Storage> {
@@ -51,14 +53,14 @@ fn collect_keys(cx: &mut Cx, object: Object) -> JsResult<Storage> {
     Ok(Storage::copy_of(cx, keys.values(), keys.len()))
 }
 
-fn inline_keys(cx: &Cx, object: Object, keys: Storage) -> u32 {
+fn data_keys(cx: &Cx, object: Object, keys: Storage) -> u32 {
     let Some(shape) = object.shape_listing(cx, keys) else { return 0 };
     let is_data = |slot: &u32| !shape.entry(*slot).attributes.has(crate::Attributes::ACCESSOR);
-    (0..shape.count().min(shape.inline_capacity())).take_while(is_data).count() as u32
+    (0..shape.count()).take_while(is_data).count() as u32
 }
 
 pub(crate) fn open(cx: &mut Cx, value: Value) -> JsResult<Value> {
-    let (object, keys, shape, inline): (Value, _, _, _) = if value.is_nullish() {
+    let (object, keys, shape, data): (Value, _, _, _) = if value.is_nullish() {
         (Storage::empty().into(), Storage::empty(), None, 0)
     } else {
         let object = value.to_object(cx)?;
@@ -67,7 +69,7 @@ pub(crate) fn open(cx: &mut Cx, value: Value) -> JsResult<Value> {
                 object.into(),
                 keys,
                 Some(object.shape(cx)).filter(|shape| !shape.is_owned()),
-                inline_keys(cx, object, keys),
+                data_keys(cx, object, keys),
             ),
             None => (object.into(), collect_keys(cx, object)?, None, 0),
         }
@@ -77,7 +79,7 @@ pub(crate) fn open(cx: &mut Cx, value: Value) -> JsResult<Value> {
     state
         .fields()
         .iter()
-        .zip([object, keys.into(), id, inline.into()])
+        .zip([object, keys.into(), id, data.into(), shape.map_or(0, |shape| data.min(shape.inline_capacity())).into()])
         .for_each(|(field, value)| field.set_unbarriered(value));
     Ok(state.into())
 }

@@ -4,7 +4,7 @@
 // The derived `Trace` names this crate as its users do.
 extern crate self as propfan_vm;
 
-mod arguments;
+pub mod arguments;
 mod bigint;
 pub mod cache;
 mod convert;

@@ -51,6 +51,8 @@ pub trait Compiler: Send {
     fn compile_baseline(&mut self, cx: &mut Cx, code: FunctionCode) -> Option<BaselineCode>;
     /// Starts on `job`, whose result `take_finished` gives. `frame` is the one that asks for a loop entry.
     fn optimize(&mut self, cx: &mut Cx, job: Optimized, frame: Frame);
+    /// The function has spent another budget while it waits for this job.
+    fn hasten(&mut self, id: CodeId);
     fn take_finished(&mut self, cx: &mut Cx) -> Option<(CodeId, Option<Box<dyn Artifact>>)>;
 }
 
@@ -238,7 +240,7 @@ impl FunctionCode {
         let words = body.bytecode().words().min(MAX_OPTIMIZED_WORDS) as i32;
         self.budget.set(match body.promotion.baseline.get() {
             _ if cx.options.eager_tier_up => 0,
-            None => 400 + words * 6,
+            None => 800 + words * 10,
             Some(_) => (40_000 + words * 100) / body.promotion.ripeness.haste(),
         });
     }
@@ -328,6 +330,14 @@ impl Cx {
             }
         }
         let is_pending = |slot: &Field<Option<Optimized>>| slot.get().is_some_and(|job| job.artifact.get().is_none());
+        if let Some((job, compiler)) = [&promotion.osr, &promotion.optimized]
+            .into_iter()
+            .find(|slot| is_pending(slot))
+            .and_then(Field::get)
+            .zip(self.tiering.compiler.as_mut())
+        {
+            compiler.hasten(job.id);
+        }
         if body.bytecode().words() > MAX_OPTIMIZED_WORDS || promotion.compilations.get() >= MAX_COMPILATIONS {
             code.budget.set(POLL_BUDGET * 16);
             return None;

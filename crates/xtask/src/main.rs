@@ -2,6 +2,7 @@
 
 mod bench;
 mod fuzz;
+mod startup;
 mod test262;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 const USAGE: &str = "\
 cargo xtask test262 [PATH-FILTER...] [--jobs N] [--sample N] [--timeout SECONDS] [--verbose] [--update] [ENGINE FLAGS]
 cargo xtask fuzz [programs] [syntax] [regexp] [json] [date] [--seed N] [--count N] [--seconds N] [--jobs N] [--worker COMMAND]
-cargo xtask bench [octane] [workloads] [breadth] [NAME-FILTER...] [--runs N] [ENGINE FLAGS]";
+cargo xtask bench [SUITE...] [NAME-FILTER...] [--runs N] [--peers NAMES] [ENGINE FLAGS]
+cargo xtask startup";
 
 /// The repository.
 fn root() -> &'static Path {
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
         Some("bench") => bench::run(parser),
         Some("fuzz") => fuzz::run(parser),
         Some(fuzz::WORKER) => fuzz::serve(),
+        Some("startup") => startup::list_functions(),
         Some("test262") => test262::run(parser),
         Some(test262::WORKER) => test262::serve(parser),
         _ => Err(format!("usage:\n{USAGE}").into()),

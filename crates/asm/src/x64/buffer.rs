@@ -160,15 +160,22 @@ impl Buffer {
     }
 
     pub fn finish(mut self) -> Assembly {
+        const SHORT_STRETCH: usize = 32;
         assert!(i32::try_from(self.len).is_ok(), "the code is too large for 32-bit offsets");
         self.bytes.resize(self.len, 0);
         let saved = self.relax();
         let resolve = |place: Place| place.offset - saved[place.fixups_before as usize];
         let offsets = self.labels.iter().map(|place| place.map_or(Assembly::UNBOUND, resolve)).collect();
-        let mut out = Assembly { bytes: Vec::with_capacity(self.len - saved[self.fixups.len()] as usize), offsets };
+        let mut out = Assembly { bytes: Vec::with_capacity(self.len + SHORT_STRETCH), offsets };
         let mut copied = 0;
         for (&(offset, fixup), saved) in self.fixups.iter().zip(saved.windows(2)) {
-            out.bytes.extend_from_slice(&self.bytes[copied..offset as usize]);
+            // Most stretches are short, and a copy of fixed length needs no call.
+            let (stretch, end) = (&self.bytes[copied..offset as usize], out.bytes.len() + offset as usize - copied);
+            match self.bytes[copied..].first_chunk::<SHORT_STRETCH>().filter(|_| stretch.len() <= SHORT_STRETCH) {
+                Some(more) => out.bytes.extend_from_slice(more),
+                None => out.bytes.extend_from_slice(stretch),
+            }
+            out.bytes.truncate(end);
             out.write(fixup, fixup.max_size() - (saved[1] - saved[0]));
             copied = (offset + fixup.max_size()) as usize;
         }

@@ -1,6 +1,6 @@
 // The global console. A line of plain text is written without loading anything else.
 "use strict";
-const { write, isTerminal, environment } = natives("output");
+const { write, isTerminal, hasVariable, environment } = natives("output");
 
 const hasColors = [];
 let indentation = "";
@@ -8,8 +8,10 @@ let full;
 
 /** @type {(fd: number) => boolean} */
 function wantsColor(fd) {
-  const [env, isTTY] = [shared.process?.env ?? environment(), isTerminal(fd)];
-  return (isTTY || "FORCE_COLOR" in env) && builtin("internal/styles").wantsColor({ isTTY }, env);
+  const env = shared.process?.env;
+  const isTTY = isTerminal(fd);
+  const mayWant = isTTY || (env === undefined ? hasVariable("FORCE_COLOR") : "FORCE_COLOR" in env);
+  return mayWant && builtin("internal/styles").wantsColor({ isTTY }, env ?? environment());
 }
 
 /** @type {import("./internal/console").Printer} */

@@ -45,7 +45,12 @@ fn change_folder(js: &mut Context, call: &Call) -> Result<Value> {
     std::env::set_current_dir(&to).during("chdir", &[&from, &to]).map_err(|failure| failure.into_error(js)).into_js(js)
 }
 
-pub const OUTPUT: &[Native] = &[("write", write), IS_TERMINAL, ("environment", environment)];
+pub const OUTPUT: &[Native] = &[
+    ("write", write),
+    IS_TERMINAL,
+    ("hasVariable", |js, call| Ok(std::env::var_os(call.argument::<String>(js, 0)?).is_some().into())),
+    ("environment", environment),
+];
 
 pub const CLOCK: &[Native] = &[
     ("now", |js, _| Ok((js.data::<Process>().started.elapsed().as_secs_f64() * 1e3).into())),

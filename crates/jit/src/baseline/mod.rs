@@ -251,7 +251,7 @@ impl Baseline<'_> {
         let frame = self.e.push_frame(bytecode.locals, &values);
         self.e.store(W32, SITE, self.offset.0);
         self.e.load(W64, RESULT, Mem::at(A, CALLABLE_CODE));
-        self.e.call_entry(frame, RESULT);
+        self.e.call_entry(frame, RESULT, false);
         self.e.branch(W64, Cond::Eq, RESULT, 0, self.threw);
         frame
     }
@@ -308,6 +308,7 @@ impl Baseline<'_> {
         let (low, default) = (self.constant(low).and_then(Value::as_int32).unwrap_or_default(), self.e.new_label());
         self.fast_or_call(true, function!(helpers::switch_case), &[RESULT.into()], |b, slow| {
             b.load(RESULT, value);
+            b.e.branch_predicate(Predicate::Number, RESULT, TEMP, false, default);
             b.e.branch_int32(RESULT, false, slow);
         });
         self.e.branch_int32(RESULT, false, default);

@@ -61,7 +61,7 @@ struct Run<'a> {
 
 struct Changes {
     replacements: Replacements,
-    nodes: Vec<Vec<Id>>,
+    nodes: Vec<smallvec::SmallVec<Id, 6>>,
     phis: Vec<(BlockId, Id)>,
     made: Vec<Rc<Cell>>,
     states: Vec<(Id, StateId)>,
@@ -152,7 +152,7 @@ impl<'a> Run<'a> {
         is_reached[0] = true;
         for block in self.graph.block_ids() {
             self.block = block;
-            self.changes.nodes.push(Vec::with_capacity(self.graph[block].nodes.len()));
+            self.changes.nodes.push(Default::default());
             if !is_reached[block.index()] {
                 self.ends.push(None);
                 continue;

@@ -161,6 +161,14 @@ impl Worker {
         }
     }
 
+    /// Moves a job one place up the queue, so that the hottest come first.
+    pub fn hasten(&mut self, id: CodeId) {
+        let waiting = &mut self.0.lock().waiting;
+        if let Some(place @ 1..) = waiting.iter().position(|task| task.id == id) {
+            waiting.swap(place, place - 1);
+        }
+    }
+
     pub fn take_finished(&mut self, cx: &mut Cx, space: &CodeSpace) -> Option<(CodeId, Option<Box<dyn Artifact>>)> {
         let Finished { id, output, listing, operations, origins } = self.0.lock().finished.pop_front()?;
         let job = cx.optimized_at_site(site_of(id))?;

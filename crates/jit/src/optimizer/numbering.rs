@@ -6,7 +6,8 @@
 
 use super::facts::{Facts, Range};
 use super::ir::{
-    BlockId, Condition, Element, Exit, Graph, Id, Inputs, Op, Region, Replacements, Repr, Types, common_dominator,
+    BlockId, Condition, Element, Exit, Graph, Id, Inputs, Op, Region, Replacements, Repr, Shapes, Types,
+    common_dominator,
 };
 use propfan_asm::{AluOp, CheckedOp, Cond, FloatCond};
 use propfan_bytecode::Predicate;
@@ -36,6 +37,8 @@ struct Pass<'a> {
     loops: Vec<Loop>,
     homes: Vec<BlockId>,
     known: FxHashMap<Key, (Id, BlockId)>,
+    /// For the id of an object's shape, the set that has only it.
+    lone_shapes: FxHashMap<u32, u32>,
     versions: Versions,
     last_version: u32,
 }
@@ -53,6 +56,9 @@ pub fn number_and_hoist(graph: &mut Graph) {
     let writes_of =
         |block: &super::ir::Block| block.nodes.iter().fold(0, |writes, &id| writes | graph[id].op.effects().writes);
     let block_writes: Vec<u64> = graph.blocks.iter().map(writes_of).collect();
+    let lone = (0..)
+        .zip(&graph.shape_sets)
+        .filter(|(_, set)| matches!(set.ids[..], [id] if id >= propfan_heap::FIRST_CELL_ID));
     let mut pass = Pass {
         facts: Facts::new(graph),
         replacements: Replacements::new(graph),
@@ -62,6 +68,7 @@ pub fn number_and_hoist(graph: &mut Graph) {
         loops: Vec::new(),
         homes: vec![BlockId(0); graph.nodes.len()],
         known: FxHashMap::with_capacity_and_hasher(graph.nodes.len() / 2, Default::default()),
+        lone_shapes: lone.map(|(index, set)| (set.ids[0], index)).collect(),
         versions: [0; Region::COUNT],
         last_version: 0,
         graph,
@@ -205,6 +212,10 @@ impl Pass<'_> {
             Condition::Is(Predicate::Truthy) if are(self.graph, Repr::Bool) || are(self.graph, Repr::Int32) => {
                 *inputs = Inputs::from([sources[0], self.graph.int_constant(0)]);
                 Some((Condition::Int(Cond::Eq), true))
+            }
+            Condition::Is(Predicate::Truthy) if are(self.graph, Repr::Float64) => {
+                *inputs = Inputs::from([sources[0], self.graph.float_constant(0.0)]);
+                Some((Condition::Float(FloatCond::EqOrUnordered), true))
             }
             Condition::Is(Predicate::Truthy) if types.is_within(Types::BOOLEAN) => {
                 inputs.push(self.graph.value_constant(Value::TRUE.bits(), Types::TRUE));
@@ -394,6 +405,9 @@ impl Pass<'_> {
             Op::Store(offset, region) => self.remember(Op::Load(offset, region), &inputs[..1], inputs[1], home),
             Op::StoreElement(element @ (Element::Value | Element::Typed(Kind::Int32Array | Kind::Float64Array))) => {
                 self.remember(Op::LoadElement(element), &inputs, inputs[2], home)
+            }
+            Op::Allocate { header, .. } if let Some(&index) = self.lone_shapes.get(&(header as u32)) => {
+                self.learn_answer(Condition::HasShape(Shapes { index, are_stable: false }), true, &[id], home)
             }
             Op::SetShape(shapes) => self.learn_answer(Condition::HasShape(shapes), true, &inputs, home),
             _ => {}

@@ -96,12 +96,14 @@ impl Program {
 struct Unit {
     program: Arc<Program>,
     key: Key,
+    /// Its entries in the file of bytecode.
+    records: std::ops::Range<usize>,
 }
 
 // SAFETY: the key covers the text and the digest, and a record's checksum covers the key.
 unsafe impl Store for Unit {
     fn record(&self, position: u32) -> Option<&[u8]> {
-        self.program.writer.previous()?.find(self.key, position)
+        self.program.writer.previous()?.find_among(self.records.clone(), self.key, position)
     }
 
     fn keep(&self, record: Record) {
@@ -135,7 +137,8 @@ impl Caching {
         let Caching { program: Some(program), is_paused: false } = cx.state() else { return Source::new(name, text) };
         let key = Key::of(&[&DIGEST.to_le_bytes(), goal.join("\0").as_bytes(), name.as_bytes(), text.as_bytes()]);
         program.writer.note_used(key);
-        Source::stored(name, text, Box::new(Unit { program: program.clone(), key }))
+        let records = program.writer.previous().map_or(0..0, |file| file.positions_of(key));
+        Source::stored(name, text, Box::new(Unit { program: program.clone(), key, records }))
     }
 }
 

@@ -93,7 +93,7 @@ pub extern "C" fn get_keyed(cx: &mut Cx, target: Value, key: Value, cache: &Prop
         && cache.access == Access::Get
         && let Some((object, name)) = target.as_object().zip(key.as_string().and_then(|key| key.known_name(cx)))
     {
-        return object.get(cx, name);
+        return object.get_computed(cx, name);
     }
     if cache.access == Access::Get
         && let Some(value) = cache.index_of(key).and_then(|index| get_element(cx, target, index, cache))
@@ -103,10 +103,11 @@ pub extern "C" fn get_keyed(cx: &mut Cx, target: Value, key: Value, cache: &Prop
     if cache.access == Access::Has
         && let Some(array) = target.cast::<ArrayCell>().filter(|array| array.is_dense())
         && let Some(index @ 0..) = key.as_int32()
-        && array.element(index as u32).is_some()
+        && let is_present = array.element(index as u32).is_some()
+        && (is_present || array.is_simple(cx))
     {
-        cache.note(array.flags().into());
-        return Ok(Value::TRUE);
+        cache.note(u32::from(array.flags()) | if is_present { 0 } else { seen::MISSING });
+        return Ok(is_present.into());
     }
     get_by_key(cx, target, key, cache)
 }

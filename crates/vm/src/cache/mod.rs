@@ -211,7 +211,11 @@ pub struct SharedEntry {
 
 /// The table that all megamorphic sites of a runtime share. A major collection empties it.
 #[derive(Default)]
-pub struct SharedCaches(Option<Box<[SharedEntry; SharedCaches::ENTRIES]>>);
+pub struct SharedCaches {
+    table: Option<Box<[SharedEntry; SharedCaches::ENTRIES]>>,
+    /// The cases that were offered before there was a table.
+    declined: u16,
+}
 
 impl SharedCaches {
     pub const ENTRIES: usize = 4096;
@@ -234,21 +238,26 @@ impl SharedCaches {
 
     #[inline(always)]
     fn find(&self, shape: u32, key: PropertyKey, access: Access) -> Option<&Case> {
-        let entry = &self.0.as_ref()?[Self::position(shape, key, access)];
+        let entry = &self.table.as_ref()?[Self::position(shape, key, access)];
         (entry.case.shape == shape && entry.tag == Self::tag(key, access)).then_some(&entry.case)
     }
 
     /// The table, which stays at this address.
     pub fn entries(&mut self) -> &mut [SharedEntry; Self::ENTRIES] {
         // SAFETY: all zeros is a valid entry.
-        self.0.get_or_insert_with(|| unsafe { Box::new_zeroed().assume_init() })
+        self.table.get_or_insert_with(|| unsafe { Box::new_zeroed().assume_init() })
     }
 
     fn insert(&mut self, key: PropertyKey, access: Access, case: Case) {
+        // A short program would spend longer touching the table's pages than the table saves it.
+        const MAX_DECLINED: u16 = 200;
+        if self.table.is_none() && self.declined < MAX_DECLINED {
+            return self.declined += 1;
+        }
         self.entries()[Self::position(case.shape, key, access)] = SharedEntry { tag: Self::tag(key, access), case };
     }
 
     pub(crate) fn clear(&mut self) {
-        self.0.iter_mut().flat_map(|entries| entries.iter_mut()).for_each(|entry| entry.tag = 0);
+        self.table.iter_mut().flat_map(|entries| entries.iter_mut()).for_each(|entry| entry.tag = 0);
     }
 }

@@ -14,7 +14,7 @@ impl Case {
         Case { shape, index, watch, next: 0, action }
     }
 
-    fn own_slot(shape: Shape, slot: u32, watch: Option<Watch>) -> Case {
+    pub(super) fn own_slot(shape: Shape, slot: u32, watch: Option<Watch>) -> Case {
         match slot.checked_sub(shape.inline_capacity()) {
             None => Case::new(shape.id(), Action::Inline, slot, watch),
             Some(index) => Case::new(shape.id(), Action::Overflow, index, watch),
@@ -201,7 +201,10 @@ pub(super) fn get_uncached(cx: &mut Cx, value: Value, key: PropertyKey, access: 
 }
 
 pub extern "C" fn get_named(cx: &mut Cx, value: Value, cache: &PropertyCache) -> JsResult<Value> {
-    get_cached(cx, value, value, cache)
+    match cache.inline_field(value) {
+        Some(field) => Ok(field.get()),
+        None => get_cached(cx, value, value, cache),
+    }
 }
 
 pub extern "C" fn get_super(cx: &mut Cx, object: Value, receiver: Value, cache: &PropertyCache) -> JsResult<Value> {

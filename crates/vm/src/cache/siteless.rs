@@ -3,7 +3,7 @@
 use super::named::{get_cached, get_uncached, set_named, set_uncached};
 use super::{CacheState, Case, PropertyCache};
 use crate::object::KeyOrigin;
-use crate::{Attributes, Cx, JsResult, Object, PropertyKey, Value};
+use crate::{Attributes, Cx, JsResult, Kind, Object, PropertyKey, Value};
 use propfan_bytecode::Access;
 
 fn megamorphic_site(access: Access, key: PropertyKey) -> PropertyCache {
@@ -48,6 +48,27 @@ impl Object {
     #[inline(always)]
     pub fn get_often(self, cx: &mut Cx, key: PropertyKey) -> JsResult<Value> {
         Value::from(self).get_often(cx, key)
+    }
+
+    /// [`Object::get`], for a name that was computed. Only own slots are learnt, since most such names never come again.
+    #[inline(always)]
+    pub(super) fn get_computed(self, cx: &mut Cx, key: PropertyKey) -> JsResult<Value> {
+        if let Some(case) = find_case(cx, self.shape_id(), key, Access::Get) {
+            return case.get(cx, self.into(), self.into());
+        }
+        let shape = self.shape(cx);
+        match (self.kind() == Kind::Plain).then(|| shape.find(key)) {
+            Some(Some((slot, attributes))) if !attributes.has(Attributes::ACCESSOR) => {
+                if !shape.is_owned() {
+                    cx.shared_caches.insert(key, Access::Get, Case::own_slot(shape, slot, None));
+                }
+                Ok(self.materialized(cx, slot))
+            }
+            Some(None) => {
+                shape.prototype.get().map_or(Ok(Value::UNDEFINED), |it| it.get_with_receiver(cx, key, self.into()))
+            }
+            _ => self.get(cx, key),
+        }
     }
 
     /// [`Object::has`], likewise.

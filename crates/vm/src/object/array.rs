@@ -88,6 +88,16 @@ impl Array {
         Array::from_storage(cx, storage, 0, INT32)
     }
 
+    /// The caller has bounded `length`.
+    #[inline]
+    pub fn of_holes(cx: &mut Cx, length: u32) -> Array {
+        if length == 0 {
+            return Array::new(cx);
+        }
+        let storage = Storage::filled(cx, length as usize, Value::HOLE);
+        Array::filling(cx, storage, length as usize, INT32 | HOLEY)
+    }
+
     /// `values` may include holes.
     pub fn from_values(cx: &mut Cx, values: &[Value]) -> Array {
         if values.is_empty() { Array::new(cx) } else { Array::copy_of(cx, values) }

@@ -220,6 +220,7 @@ impl Object {
 
     /// [`Class::NAME`], for an object with internal slots.
     pub fn class_name(self) -> Option<&'static str> {
-        self.cast::<InternalHead>().map(|head| *head.class.name)
+        let is_arguments = self.kind() == Kind::Plain && self.header.has(crate::arguments::ARGUMENTS);
+        if is_arguments { Some("Arguments") } else { self.cast::<InternalHead>().map(|head| *head.class.name) }
     }
 }

@@ -214,6 +214,12 @@ impl Object {
         self.overflow.get().unwrap_or_else(|| self.resize_overflow(cx, 0))
     }
 
+    /// Gives a fresh object, which has no elements, those of an array that scripts never see.
+    #[inline]
+    pub(crate) fn adopt_elements(self, cx: &mut Cx, elements: Array) {
+        self.overflow_or_new(cx).elements.set(cx, Some(elements));
+    }
+
     /// The array that holds this object's dense elements: itself, if it is a dense array.
     #[inline(always)]
     pub fn elements(self) -> Option<Array> {

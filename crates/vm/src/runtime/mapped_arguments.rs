@@ -32,10 +32,10 @@ pub fn map_arguments(cx: &mut Cx, unmapped: Value, scope: Value, slots: Value) -
         MappedArguments { scope: Field::new(trusted(scope)), slots: slots.into() },
     )
     .object();
-    // Neither has inline slots, so with the same keys the new object can take over the properties and the elements.
     let shape = unmapped.shape(cx).replayed(cx, mapped.shape(cx), |entry| entry.attributes);
-    mapped.overflow.set(cx, unmapped.overflow.get());
-    mapped.set_shape(cx, shape);
+    let values = [0, 1, 2].map(|slot| unmapped.slot(cx, slot).get());
+    mapped.adopt_shape(cx, shape, &values);
+    mapped.adopt_elements(cx, elements);
     Ok(mapped.into())
 }
 

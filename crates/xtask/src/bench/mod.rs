@@ -1,7 +1,7 @@
 //! `cargo xtask bench`: measures propfan beside other engines. Their runs alternate, so that they share any noise.
 
 mod scores;
-mod setup;
+pub mod setup;
 mod table;
 mod workloads;
 

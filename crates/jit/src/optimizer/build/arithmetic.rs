@@ -1,6 +1,6 @@
 //! Operators, specialized on the types that their operands have had.
 
-use super::Builder;
+use super::{Builder, Ids};
 use crate::emit::{bitwise_op, int_condition};
 use crate::helpers;
 use crate::layout::{address, function};
@@ -13,7 +13,7 @@ use propfan_vm::{number, ops};
 const NUMERIC: u8 = Hint::INT32 | Hint::DOUBLE | Hint::OVERFLOW;
 
 /// A condition with its inputs.
-pub(super) type Question = (Condition, Vec<Id>);
+pub(super) type Question = (Condition, Ids);
 
 impl Builder<'_> {
     pub(super) fn binary(&mut self, op: BinaryOp, left: Id, right: Id, hint: &Hint) -> Option<Id> {
@@ -60,8 +60,10 @@ impl Builder<'_> {
                 )
             }
         };
-        let joins_strings =
-            op == BinaryOp::Add && seen & Hint::STRING != 0 && seen & Hint::OBJECT == 0 && !self.has_failed_here();
+        let joins_strings = op == BinaryOp::Add
+            && seen & Hint::STRING != 0
+            && seen & (Hint::OBJECT | Hint::SYMBOL) == 0
+            && !self.has_failed_here();
         let is_alike = (seen == Hint::BIGINT && op != BinaryOp::Shr) || (seen == Hint::STRING && op == BinaryOp::Add);
         if joins_strings || is_alike || (seen != 0 && seen & !(NUMERIC | Hint::ODDBALL) == 0) {
             self.speculate(fast, general)
@@ -205,20 +207,10 @@ impl Builder<'_> {
     pub(super) fn compare(&mut self, op: CompareOp, left: Id, right: Id, when: bool, hint: &Hint) -> Option<Id> {
         let seen = hint.get();
         self.require_run(seen != 0)?;
-        let general = |b: &mut Self| {
-            let question = if op == CompareOp::StrictEqual {
-                b.strictly_equal(left, right)
-            } else {
-                let inputs = [left, right, b.word(address(hint)), b.word(op as u64)];
-                (
-                    Condition::Same,
-                    vec![b.call_helper(function!(ops::compare), &inputs)?, b.word(propfan_vm::Value::TRUE.bits())],
-                )
-            };
-            Some(b.answer(question, when))
-        };
+        let general = |b: &mut Self| b.compare_any(op, [left, right], when, hint);
         let shared_type = match (op, seen) {
             (CompareOp::Equal, Hint::STRING) => Some(Predicate::String),
+            (CompareOp::Equal, Hint::SYMBOL) => Some(Predicate::Symbol),
             (CompareOp::Equal, Hint::OBJECT) => Some(Predicate::Object),
             (CompareOp::Equal, _) if seen == Hint::OBJECT | Hint::ODDBALL => Some(Predicate::TypeofObject),
             _ if seen != 0 && seen & !NUMERIC == 0 => None,
@@ -231,14 +223,15 @@ impl Builder<'_> {
         let fast = |b: &mut Self| {
             let question = match shared_type {
                 Some(predicate) => {
-                    let inputs = vec![b.satisfying(left, predicate, true)?, b.satisfying(right, predicate, true)?];
+                    let inputs =
+                        Ids::from([b.satisfying(left, predicate, true)?, b.satisfying(right, predicate, true)?]);
                     match (op, predicate) {
                         (CompareOp::Equal, Predicate::String | Predicate::BigInt) => (Condition::StrictlyEqual, inputs),
                         (CompareOp::Equal, _) => (Condition::Same, inputs),
                         _ => {
                             let inputs = [inputs[0], inputs[1], b.word(op as u64)];
                             let answer = b.attempt(function!(helpers::compare_alike), 0, &inputs, Types::BOOLEAN)?;
-                            (Condition::Is(Predicate::Truthy), vec![answer])
+                            (Condition::Is(Predicate::Truthy), Ids::from([answer]))
                         }
                     }
                 }
@@ -253,43 +246,82 @@ impl Builder<'_> {
         self.speculate(fast, general)
     }
 
+    /// A comparison of operands of several types. It makes no guess, but two of one usual type need no call.
+    fn compare_any(&mut self, op: CompareOp, operands: [Id; 2], when: bool, hint: &Hint) -> Option<Id> {
+        if op == CompareOp::StrictEqual {
+            let question = self.strictly_equal(operands[0], operands[1]);
+            return Some(self.answer(question, when));
+        }
+        let (operands, mut arms) = (operands.map(|operand| self.boxed(operand)), Vec::new());
+        let equal_kinds =
+            [(Hint::STRING, Predicate::String), (Hint::OBJECT, Predicate::Object), (Hint::SYMBOL, Predicate::Symbol)];
+        let kinds = equal_kinds.into_iter().filter(|_| op == CompareOp::Equal);
+        for (_, kind) in kinds.chain([(NUMERIC, Predicate::Number)]).filter(|(bits, _)| hint.get() & bits != 0) {
+            let mut others = Vec::new();
+            for operand in operands {
+                others.extend(self.block.and_then(|_| self.branch(Condition::Is(kind), &[operand], false)));
+            }
+            let result = self.block.map(|_| {
+                let pinned = operands.map(|operand| self.emit(Op::Pin, Repr::Tagged, &[operand]));
+                let question = match kind {
+                    Predicate::String => (Condition::StrictlyEqual, pinned.into()),
+                    Predicate::Number => (
+                        Condition::Float(float_condition(op)),
+                        pinned.map(|number| self.emit_guessing(Op::ToFloat64, Repr::Float64, &[number])).into(),
+                    ),
+                    _ => (Condition::Same, pinned.into()),
+                };
+                self.answer(question, when)
+            });
+            arms.extend(self.arm(result));
+            if self.resume(&others).is_none() {
+                return self.join(arms);
+            }
+        }
+        let inputs = [operands[0], operands[1], self.word(address(hint)), self.word(op as u64)];
+        let inputs =
+            Ids::from([self.call_helper(function!(ops::compare), &inputs)?, self.word(propfan_vm::Value::TRUE.bits())]);
+        let result = self.answer((Condition::Same, inputs), when);
+        arms.extend(self.arm(Some(result)));
+        self.join(arms)
+    }
+
     fn compare_numbers(&mut self, op: CompareOp, left: Id, right: Id, seen: u8) -> Option<Question> {
         let reprs = [left, right].map(|id| self.natural_repr(id));
         if reprs == [Repr::Int32; 2] || (seen == Hint::INT32 && !reprs.contains(&Repr::Float64)) {
-            return Some((Condition::Int(int_condition(op)), vec![self.int32(left)?, self.int32(right)?]));
+            return Some((Condition::Int(int_condition(op)), Ids::from([self.int32(left)?, self.int32(right)?])));
         }
-        let cond = match op {
-            CompareOp::Less => FloatCond::Lt,
-            CompareOp::LessEqual => FloatCond::Le,
-            CompareOp::Greater => FloatCond::Gt,
-            CompareOp::GreaterEqual => FloatCond::Ge,
-            CompareOp::Equal | CompareOp::StrictEqual => FloatCond::Eq,
-        };
-        Some((Condition::Float(cond), vec![self.float64(left)?, self.float64(right)?]))
+        Some((Condition::Float(float_condition(op)), Ids::from([self.float64(left)?, self.float64(right)?])))
     }
 
     fn strictly_equal(&mut self, left: Id, right: Id) -> Question {
         let is_identity = |id| {
             self.natural_repr(id) == Repr::Bool
-                || self.known(id).is_some_and(|value| Hint::of(value) & (Hint::OBJECT | Hint::ODDBALL) != 0)
+                || self
+                    .known(id)
+                    .is_some_and(|value| Hint::of(value) & (Hint::OBJECT | Hint::SYMBOL | Hint::ODDBALL) != 0)
         };
         let (left, right) = if self.known(left).is_some() { (right, left) } else { (left, right) };
         let condition =
             if is_identity(left) || is_identity(right) { Condition::Same } else { Condition::StrictlyEqual };
-        (condition, vec![self.boxed(left), self.boxed(right)])
+        (condition, Ids::from([self.boxed(left), self.boxed(right)]))
     }
 
     /// The question that a predicate comes to, and the answer to it that makes the predicate hold.
     pub(super) fn question(&mut self, predicate: Predicate, value: Id) -> (Question, bool) {
+        let value = if predicate == Predicate::Truthy { self.graph.unboxed(value) } else { value };
         let node = &self.graph[value];
         match (predicate, node.op, node.repr) {
             (Predicate::Truthy, Op::Test(condition, when), _) if condition_is_stable(condition) => {
-                ((condition, node.inputs.to_vec()), when)
+                ((condition, Ids::from(&node.inputs[..])), when)
             }
             (Predicate::Truthy, _, Repr::Bool | Repr::Int32) => {
-                ((Condition::Int(Cond::Eq), vec![value, self.int(0)]), false)
+                ((Condition::Int(Cond::Eq), Ids::from([value, self.int(0)])), false)
             }
-            _ => ((Condition::Is(predicate), vec![self.boxed(value)]), true),
+            (Predicate::Truthy, _, Repr::Float64) => {
+                ((Condition::Float(FloatCond::EqOrUnordered), Ids::from([value, self.float(0.0)])), false)
+            }
+            _ => ((Condition::Is(predicate), Ids::from([self.boxed(value)])), true),
         }
     }
 }
@@ -297,4 +329,14 @@ impl Builder<'_> {
 /// Whether asking again later gives the same answer.
 fn condition_is_stable(condition: Condition) -> bool {
     Op::Test(condition, true).effects().reads.index().is_none()
+}
+
+fn float_condition(op: CompareOp) -> FloatCond {
+    match op {
+        CompareOp::Less => FloatCond::Lt,
+        CompareOp::LessEqual => FloatCond::Le,
+        CompareOp::Greater => FloatCond::Gt,
+        CompareOp::GreaterEqual => FloatCond::Ge,
+        CompareOp::Equal | CompareOp::StrictEqual => FloatCond::Eq,
+    }
 }

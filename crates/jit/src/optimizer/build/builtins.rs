@@ -26,11 +26,12 @@ impl Builder<'_> {
             | Inline::StringCharCodeAt
             | Inline::StringFromCharCode
             | Inline::ArrayIsArray => count == 1,
-            Inline::MathImul | Inline::MathMax | Inline::MathMin | Inline::MathPow => count == 2,
+            Inline::MathImul | Inline::MathPow => count == 2,
+            Inline::MathMax | Inline::MathMin => (2..=8).contains(&count),
             Inline::ArrayPop => count == 0,
             Inline::ArrayPush => (1..=4).contains(&count) && self.assume_intact(Protector::NoElements).is_some(),
             Inline::Array => {
-                count == 0
+                (count != 1 || !self.has_failed_here())
                     && self.known(call.callee).and_then(Value::as_object).and_then(Object::own_realm)
                         == Some(self.f.code.realm)
             }
@@ -85,7 +86,9 @@ impl Builder<'_> {
                 Some(self.emit(Op::Int(AluOp::Mul), Repr::Int32, &inputs))
             }
             Inline::MathPow => self.float_binary(BinaryOp::Pow, first, second),
-            Inline::MathMax | Inline::MathMin => self.extreme(id == Inline::MathMax, first, second),
+            Inline::MathMax | Inline::MathMin => call.arguments[1..]
+                .iter()
+                .try_fold(first, |best, &next| self.extreme(id == Inline::MathMax, best, next)),
             Inline::StringCharAt | Inline::StringCharCodeAt => {
                 let (string, index) = (self.satisfying(call.this, Predicate::String, true)?, self.int32(first)?);
                 let wants_code = id == Inline::StringCharCodeAt;
@@ -122,7 +125,10 @@ impl Builder<'_> {
                 }
                 Some(length)
             }
-            Inline::Array => self.new_array(&[]),
+            Inline::Array if call.arguments.len() == 1 => {
+                self.attempt(function!(helpers::array_of_length), 0, &[first], Types::of_kind(Kind::Array as u8))
+            }
+            Inline::Array => self.new_array(&call.arguments),
             Inline::HasOwnProperty => {
                 let general =
                     |b: &mut Self| b.attempt(function!(helpers::has_own), 0, &[call.this, first], Types::BOOLEAN);

@@ -1,6 +1,6 @@
 //! Calls and constructions, and the inlining of both.
 
-use super::{Builder, Function, Inlined, MAX_DEPTH};
+use super::{Builder, Function, Ids, Inlined, MAX_DEPTH};
 use crate::layout::*;
 use crate::optimizer::ir::{Condition, Id, Op, Region, Repr};
 use propfan_asm::Cond;
@@ -11,6 +11,7 @@ use propfan_vm::{
     ClosureCell, Frame, FunctionCode, FunctionCodeCell, Inline, Kind, NativeFunctionCell, Object, Shape, Value, Watch,
     ops,
 };
+use smallvec::SmallVec;
 
 // Sizes are in words of bytecode.
 const ALWAYS_INLINED: u32 = 50;
@@ -28,14 +29,14 @@ const RARE: f32 = 0.02;
 pub(super) struct Invocation {
     pub callee: Id,
     pub this: Id,
-    pub arguments: Vec<Id>,
+    pub arguments: Ids,
     new_target: Option<Id>,
     /// How often it runs for each run of its function.
     frequency: f32,
 }
 
 impl Invocation {
-    pub fn call(callee: Id, this: Id, arguments: Vec<Id>) -> Invocation {
+    pub fn call(callee: Id, this: Id, arguments: Ids) -> Invocation {
         Invocation { callee, this, arguments, new_target: None, frequency: 1.0 }
     }
 }
@@ -43,11 +44,8 @@ impl Invocation {
 /// Whether a function reads its actual arguments in a way that only a real frame can serve.
 fn needs_frame(body: &Body, count: usize) -> bool {
     const MAX_INDEXED: usize = 6;
-    let (promotion, instructions) = (&body.promotion, || body.bytecode().instructions());
-    let forwards = instructions().any(|(_, instruction)| matches!(instruction, Instruction::CallForward { .. }));
-    instructions().any(|(_, instruction)| match instruction {
-        // Beside a `CallForward`, the object is made only for an `apply` that is not the builtin one.
-        Instruction::NewArguments { .. } => !forwards || !promotion.may_skip_unreached(),
+    let promotion = &body.promotion;
+    body.bytecode().instructions().any(|(_, instruction)| match instruction {
         Instruction::IndexArguments { hint, .. } => {
             let is_settled = promotion.may_skip_unreached() && promotion.failures.borrow().is_empty();
             count > MAX_INDEXED || !is_settled || body.hints[hint.0 as usize].get() & Hint::SLOW != 0
@@ -202,7 +200,7 @@ impl Builder<'_> {
                     _ => self.load(call.callee, CALLABLE_CODE, Region::Immutable),
                 };
                 let new_target = call.new_target.unwrap_or_else(|| self.undefined());
-                let inputs: Vec<_> =
+                let inputs: SmallVec<Id, 12> =
                     [pointer, call.callee, new_target, call.this].into_iter().chain(call.arguments).collect();
                 self.graph.frame_words =
                     self.graph.frame_words.max(self.graph.locals as usize + Frame::call_words(inputs.len()));
@@ -276,7 +274,12 @@ impl Builder<'_> {
         self.constant(shape.into());
         let (no_overflow, undefined) = (self.word(0), self.undefined());
         let slots = values.iter().copied().chain(std::iter::repeat(undefined)).take(shape.inline_capacity() as usize);
-        self.allocate(Kind::Plain, 0, shape.id(), &std::iter::once(no_overflow).chain(slots).collect::<Vec<_>>())
+        self.allocate(
+            Kind::Plain,
+            0,
+            shape.id(),
+            &std::iter::once(no_overflow).chain(slots).collect::<SmallVec<Id, 12>>(),
+        )
     }
 
     /// The `prototype` of a function, for as long as the code lives.
@@ -286,7 +289,7 @@ impl Builder<'_> {
         self.assume(watch).map(|()| prototype)
     }
 
-    pub(super) fn construct(&mut self, callee: Id, new_target: Id, arguments: Vec<Id>, site: &CallSite) -> Option<Id> {
+    pub(super) fn construct(&mut self, callee: Id, new_target: Id, arguments: Ids, site: &CallSite) -> Option<Id> {
         self.require_run(site.count.get() != 0)?;
         let call = Invocation {
             callee,
@@ -361,7 +364,7 @@ impl Builder<'_> {
             let of_object = |b: &mut Self| {
                 let inputs = [b.emit(Op::Pin, Repr::Tagged, &[value]), prototype];
                 let answer = b.emit(Op::Inherits, Repr::Int32, &inputs);
-                let inputs = vec![b.compare_int(Cond::Ne, answer, 2)?, b.int(0)];
+                let inputs = Ids::from([b.compare_int(Cond::Ne, answer, 2)?, b.int(0)]);
                 Some(b.answer((Condition::Int(Cond::Eq), inputs), false))
             };
             b.select(Condition::Is(Predicate::Object), &[value], of_object, |_| Some(no))

@@ -1,6 +1,6 @@
 //! Keyed accesses: the elements of arrays, typed arrays and strings.
 
-use super::Builder;
+use super::{Builder, Ids};
 use crate::helpers;
 use crate::layout::*;
 use crate::optimizer::ir::{Condition, Element, Id, Op, Region, Repr, Types};
@@ -134,6 +134,19 @@ impl Builder<'_> {
         self.bounded(index, length, inside, None)
     }
 
+    fn has_dense(&mut self, array: Id, index: Id, seen: u32) -> Option<Id> {
+        if seen & seen::MISSING == 0 || self.assume_intact(Protector::NoElements).is_none() {
+            return self.get_dense(array, index, 0).map(|_| self.constant(Value::TRUE));
+        }
+        let (array, index) = (self.without_flags(array, DERIVED)?, self.not_negative(index)?);
+        let (length, no) = (self.load_int32(array, ARRAY_LENGTH, Region::Extent), self.constant(Value::FALSE));
+        let inside = |b: &mut Self, index| {
+            let element = b.dense_element(array, index);
+            Some(b.answer((Condition::Is(Predicate::Hole), Ids::from([element])), false))
+        };
+        self.bounded(index, length, inside, Some(no))
+    }
+
     /// `value`, for uses that must stay below `check`.
     fn after(&mut self, value: Id, check: Id) -> Id {
         self.emit(Op::Pin, self.graph[value].repr, &[value, check])
@@ -176,7 +189,7 @@ impl Builder<'_> {
         let zero = self.int(0);
         let ask = |b: &mut Self| {
             b.mark_cold();
-            b.call_known(super::calls::Invocation::call(getter, array, Vec::new()))
+            b.call_known(super::calls::Invocation::call(getter, array, Ids::new()))
         };
         Some(length.and_then(|(_, length)| match self.has_failed_here() {
             true => self.select(Condition::Int(Cond::Eq), &[length, zero], ask, |_| Some(length)),
@@ -321,10 +334,10 @@ impl Builder<'_> {
         if seen & !seen::NAMED == 0 {
             return self.get_named((target, target), Some(key), cache, general);
         }
-        if cache.access == Access::Has && seen & !seen::ARRAY_FLAGS == 0 {
+        if cache.access == Access::Has && seen & !(seen::ARRAY_FLAGS | seen::MISSING) == 0 {
             let is_present = |b: &mut Self| {
                 let (array, index) = (b.of_kind(target, Kind::Array)?, b.int32(key)?);
-                b.get_dense(array, index, 0).map(|_| b.constant(Value::TRUE))
+                b.has_dense(array, index, seen)
             };
             return self.speculate(is_present, general);
         }

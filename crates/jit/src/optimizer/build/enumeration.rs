@@ -5,7 +5,7 @@ use crate::layout::*;
 use crate::optimizer::ir::{Condition, Element, Id, Op, Region, Repr};
 use propfan_asm::{AluOp, Cond};
 use propfan_vm::Value;
-use propfan_vm::for_in::{INLINE_KEYS, KEYS, NEXT, OBJECT, SHAPE_ID};
+use propfan_vm::for_in::{DATA_KEYS, INLINE_KEYS, KEYS, NEXT, OBJECT, SHAPE_ID};
 
 impl Builder<'_> {
     fn int_of_state(&mut self, state: Id, slot: u32) -> Id {
@@ -63,7 +63,17 @@ impl Builder<'_> {
             let object = b.emit(Op::Pin, Repr::Tagged, &[cell]);
             Some(b.emit(Op::LoadSlot(FIRST_SLOT - 8), Repr::Tagged, &[object, next]))
         };
-        let listed = |b: &mut Self| b.select(Condition::Int(Cond::Le), &[next, limit], inline, &general);
+        let in_overflow = |b: &mut Self| {
+            let object = b.emit(Op::Pin, Repr::Tagged, &[cell]);
+            let inputs =
+                [b.load(object, OVERFLOW, Region::Overflow), b.emit(Op::Int(AluOp::Sub), Repr::Int32, &[next, limit])];
+            Some(b.emit(Op::LoadSlot(FIRST_SLOT - 8), Repr::Tagged, &inputs))
+        };
+        let not_inline = |b: &mut Self| {
+            let data = b.int_of_state(state, DATA_KEYS);
+            b.select(Condition::Int(Cond::Le), &[next, data], in_overflow, &general)
+        };
+        let listed = |b: &mut Self| b.select(Condition::Int(Cond::Le), &[next, limit], inline, not_inline);
         self.if_listed((state, cell), listed, &general)
     }
 

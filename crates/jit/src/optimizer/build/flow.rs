@@ -5,6 +5,9 @@ use crate::optimizer::ir::{
     Block, BlockId, Condition, Exit, Id, OnThrow, Op, Repr, Resume, Span, State, StateId, Types,
 };
 use propfan_bytecode::{Instruction, Label, Reg, RegisterSet};
+use smallvec::SmallVec;
+
+const MAX_PEELED_WORDS: u32 = 120;
 
 impl Builder<'_> {
     pub(super) fn current(&self) -> BlockId {
@@ -88,7 +91,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn join(&mut self, arms: impl IntoIterator<Item = (BlockId, Id)>) -> Option<Id> {
-        let (blocks, values): (Vec<_>, Vec<_>) = arms.into_iter().unzip();
+        let (blocks, values): (SmallVec<_, 4>, SmallVec<_, 4>) = arms.into_iter().unzip();
         if let [only] = blocks[..]
             && only.0 as usize + 1 == self.graph.blocks.len()
         {
@@ -126,7 +129,7 @@ impl Builder<'_> {
         }
         let Some(mut edges) = self.f.pending.remove(&offset).filter(|edges| !edges.is_empty()) else { return };
         edges.extend(self.block.map(|block| Edge { block, registers: self.f.registers.clone() }));
-        self.start(&edges.iter().map(|edge| edge.block).collect::<Vec<_>>());
+        self.start(&edges.iter().map(|edge| edge.block).collect::<SmallVec<_, 4>>());
         self.f.registers.fill(None);
         let undefined = self.undefined();
         for reg in self.f.liveness.live_in(offset).iter().filter(|&reg| reg != Reg::CALLEE).chain([Reg::CALLEE]) {
@@ -135,7 +138,7 @@ impl Builder<'_> {
                 self.f.registers[reg.dense()] = first;
                 continue;
             }
-            let inputs: smallvec::SmallVec<Id, 4> =
+            let inputs: SmallVec<Id, 4> =
                 edges.iter().map(|edge| edge.registers[reg.dense()].unwrap_or(undefined)).collect();
             self.f.registers[reg.dense()] = Some(self.choose(&inputs));
         }
@@ -156,7 +159,7 @@ impl Builder<'_> {
                 Instruction::Loop { header } if self.f.loops.last().is_some_and(|open| open.offset == header) => {
                     self.close_loop()
                 }
-                // The code was entered inside this loop. That turn is peeled off, and now the loop itself is built.
+                // A turn has been peeled off, or the code was entered inside one. Now the loop itself is built.
                 Instruction::Loop { header } if self.block.is_some() => offset = header,
                 _ if self.block.is_some() => _ = self.instruction(instruction),
                 _ => {}
@@ -167,18 +170,22 @@ impl Builder<'_> {
     pub(super) fn open_loop(&mut self) {
         let (bytecode, offset) = (self.f.body.bytecode(), self.f.offset);
         let mut is_assigned = vec![false; self.f.registers.len()];
-        let mut at = offset;
+        let (mut at, mut is_innermost) = (offset, true);
         loop {
             let instruction = bytecode.instruction_at(at);
             if instruction == (Instruction::Loop { header: offset }) {
                 break;
             }
+            is_innermost &= !matches!(instruction, Instruction::Loop { .. });
             bytecode.for_each_output(instruction, |reg| is_assigned[reg.dense()] = true);
             at.0 += instruction.opcode().words() as u32;
         }
-        let promotion = &self.f.body.promotion;
-        let entry_state =
-            (promotion.may_guess() && !promotion.failures.borrow().contains(&offset)).then(|| self.state_before());
+        // Where checks may not be hoisted, a first turn that is built on its own makes them for all the rest.
+        let is_worth_peeling = is_innermost && at.0 - offset.0 <= MAX_PEELED_WORDS && self.has_failed_here();
+        if is_worth_peeling && self.f.peeled.replace(offset) != Some(offset) {
+            return;
+        }
+        let entry_state = (!self.has_failed_here()).then(|| self.state_before());
         let header = self.start(&[self.current()]);
         self.graph[header].entry_state = entry_state;
         self.last_loop_start = self.graph.nodes.len();

@@ -1,11 +1,11 @@
 //! What each instruction becomes.
 
-use super::Builder;
 use super::calls::Invocation;
+use super::{Builder, Ids};
 use crate::helpers;
 use crate::layout::*;
-use crate::optimizer::ir::{Condition, Element, Exit, Id, OnThrow, Op, Region, Repr, Types};
-use propfan_asm::{AluOp, Cond};
+use crate::optimizer::ir::{Condition, Exit, Id, OnThrow, Op, Region, Repr, Types};
+use propfan_asm::AluOp;
 use propfan_bytecode::{Instruction as I, JumpTable, Label, Place, Predicate, Reg, RuntimeFunction, Src, any_binary};
 use propfan_vm::element_flags::{ANY, INT32};
 use propfan_vm::feedback::Hint;
@@ -25,51 +25,6 @@ impl Builder<'_> {
     fn outer_scope(&mut self, depth: u32) -> Id {
         let scope = self.closure_scope();
         (0..depth).fold(scope, |scope, _| self.parent_scope(scope))
-    }
-
-    fn frame(&mut self) -> Id {
-        self.emit(Op::Frame, Repr::Tagged, &[])
-    }
-
-    fn inlined_arguments(&self) -> Option<Vec<Id>> {
-        self.f.inlined.as_ref().map(|inlined| inlined.arguments.clone())
-    }
-
-    /// Loads the frame's actual argument at `index`, if there is one.
-    fn actual_argument(&mut self, index: Id, outside: Option<Id>) -> Option<Id> {
-        if let Some(arguments) = self.inlined_arguments() {
-            if let Some(known) = self.graph.int(index).and_then(|index| arguments.get(index as usize)) {
-                return Some(*known);
-            }
-            let count = self.argument_count();
-            return self.bounded(index, count, |b, index| b.nth(&arguments, index, 0), outside);
-        }
-        let (count, inputs) = (self.argument_count(), [self.frame(), self.word(FIRST_ARGUMENT as u64)]);
-        let arguments = self.emit(Op::AddWord, Repr::Tagged, &inputs);
-        self.bounded(
-            index,
-            count,
-            |b, index| Some(b.emit(Op::LoadElement(Element::Value), Repr::Tagged, &[arguments, index])),
-            outside,
-        )
-    }
-
-    /// The value at `index`, which is in bounds and not below `first`.
-    fn nth(&mut self, values: &[Id], index: Id, first: usize) -> Option<Id> {
-        let value = values.get(first).copied().unwrap_or_else(|| self.undefined());
-        if first + 1 >= values.len() {
-            return Some(value);
-        }
-        let position = self.int(first as i32);
-        self.select(Condition::Int(Cond::Eq), &[index, position], |_| Some(value), |b| b.nth(values, index, first + 1))
-    }
-
-    fn argument_count(&mut self) -> Id {
-        if let Some(arguments) = self.inlined_arguments() {
-            return self.int(arguments.len() as i32);
-        }
-        let frame = self.frame();
-        self.load_int32(frame, std::mem::offset_of!(propfan_vm::FrameHeader, count) as i32, Region::Immutable)
     }
 
     pub(super) fn new_array(&mut self, values: &[Id]) -> Option<Id> {
@@ -116,11 +71,15 @@ impl Builder<'_> {
             let int = b.emit_guessing(Op::ToInt32, Repr::Int32, &[int]);
             Some(b.emit(Op::Int(AluOp::Sub), Repr::Int32, &[int, low]))
         };
-        let of_other = |b: &mut Self| {
-            let (case, none) = (b.leaf(function!(helpers::switch_case), 0, &[boxed]), b.int(-1));
+        let none = self.int(-1);
+        let of_double = |b: &mut Self| {
+            b.mark_cold();
+            let case = b.leaf(function!(helpers::switch_case), 0, &[boxed]);
             b.select(Condition::IsInt32, &[case], |b| index_of(b, case), |_| Some(none))
         };
-        let index = if self.has_failed_here() {
+        let of_other = |b: &mut Self| b.select(Condition::Is(Predicate::Number), &[boxed], of_double, |_| Some(none));
+        // A coroutine switches on its resume point, which is often `undefined`.
+        let index = if self.has_failed_here() || self.f.code.template.kind().is_coroutine() {
             self.select(Condition::IsInt32, &[boxed], |b| index_of(b, boxed), of_other)?
         } else {
             self.int32(value).map(|int| self.emit(Op::Int(AluOp::Sub), Repr::Int32, &[int, low]))?
@@ -133,7 +92,7 @@ impl Builder<'_> {
         Some(())
     }
 
-    fn runtime(&mut self, function: RuntimeFunction, mut arguments: Vec<Id>) -> Option<Id> {
+    fn runtime(&mut self, function: RuntimeFunction, mut arguments: Ids) -> Option<Id> {
         self.require_run(!function.is_rare())?;
         let undefined = self.undefined();
         arguments.resize(4, undefined);
@@ -242,9 +201,9 @@ impl Builder<'_> {
         let hint = |slot: propfan_bytecode::HintSlot| &body.hints[slot.0 as usize];
         let cache = |slot: propfan_bytecode::CacheSlot| &body.caches[slot.0 as usize];
         let site = |slot: propfan_bytecode::CallSlot| &body.calls[slot.0 as usize];
-        let with_cache = |helper: u64, slot, inputs: Vec<Id>| {
+        let with_cache = |helper: u64, slot, inputs: Ids| {
             move |b: &mut Self| {
-                let inputs = [inputs, vec![b.word(address(cache(slot)))]].concat();
+                let inputs: Ids = inputs.into_iter().chain([b.word(address(cache(slot)))]).collect();
                 b.call_helper(helper, &inputs)
             }
         };
@@ -376,7 +335,7 @@ impl Builder<'_> {
                         (object, object),
                         None,
                         cache(slot),
-                        with_cache(function!(cache::get_named), slot, vec![object]),
+                        with_cache(function!(cache::get_named), slot, Ids::from([object])),
                     )?,
                 )
             }
@@ -388,7 +347,7 @@ impl Builder<'_> {
                         (object, receiver),
                         None,
                         cache(slot),
-                        with_cache(function!(cache::get_super), slot, vec![object, receiver]),
+                        with_cache(function!(cache::get_super), slot, Ids::from([object, receiver])),
                     )?,
                 )
             }
@@ -399,7 +358,7 @@ impl Builder<'_> {
                         (object, value),
                         None,
                         cache(slot),
-                        with_cache(function!(cache::set_named), slot, vec![object, value]),
+                        with_cache(function!(cache::set_named), slot, Ids::from([object, value])),
                     )
                     .map(drop);
             }
@@ -488,18 +447,8 @@ impl Builder<'_> {
                     })?,
                 )
             }
-            I::NewArguments { dst } => {
-                self.require_run(self.f.inlined.is_none())?;
-                let frame = self.frame();
-                (dst, self.leaf(function!(ops::new_arguments), 0, &[frame]))
-            }
-            I::NewRest { dst, first } => match self.inlined_arguments() {
-                Some(arguments) => (dst, self.new_array(arguments.get(first as usize..).unwrap_or_default())?),
-                None => {
-                    let inputs = [self.frame(), self.word(first.into())];
-                    (dst, self.leaf(function!(ops::new_rest), 0, &inputs))
-                }
-            },
+            I::NewArguments { dst } => (dst, self.new_arguments()?),
+            I::NewRest { dst, first } => (dst, self.new_rest(first)?),
             I::IteratorOpen { dst, iterable, hint: slot } => {
                 let iterable = self.get(iterable);
                 (dst, self.iterator_open(iterable, hint(slot))?)

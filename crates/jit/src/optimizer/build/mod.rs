@@ -2,6 +2,7 @@
 //!
 //! A method that yields `None` has ended the current block: what follows cannot be reached.
 
+mod arguments;
 mod arithmetic;
 mod builtins;
 mod calls;
@@ -24,7 +25,9 @@ use std::collections::BTreeMap;
 pub const MAX_DEPTH: usize = 7;
 
 /// The value of each register, by [`Reg::dense`].
-type Registers = Vec<Option<Id>>;
+type Registers = smallvec::SmallVec<Option<Id>, 32>;
+/// Arguments, or the items of a literal.
+type Ids = smallvec::SmallVec<Id, 8>;
 
 /// A block that is waiting for its `Jump`.
 struct Edge {
@@ -55,6 +58,8 @@ struct Function {
     fallback: Option<Vec<BlockId>>,
     pending: BTreeMap<Label, Vec<Edge>>,
     loops: Vec<OpenLoop>,
+    /// The header of the loop whose first turn was last built on its own.
+    peeled: Option<Label>,
     inlined: Option<Inlined>,
 }
 
@@ -63,7 +68,7 @@ struct Inlined {
     /// Whether some caller has a handler around the call.
     is_in_try: bool,
     is_construct: bool,
-    arguments: Vec<Id>,
+    arguments: Ids,
     returns: Vec<(BlockId, Id)>,
 }
 
@@ -75,13 +80,14 @@ impl Function {
             body,
             liveness: body.promotion.liveness(body.bytecode()),
             frequency,
-            registers: vec![None; Reg::FIXED + body.bytecode().locals as usize],
+            registers: std::iter::repeat_n(None, Reg::FIXED + body.bytecode().locals as usize).collect(),
             offset: Label(0),
             first_node: 0,
             state: None,
             fallback: None,
             pending: BTreeMap::new(),
             loops: Vec::new(),
+            peeled: None,
             inlined,
         }
     }
@@ -119,7 +125,7 @@ pub fn build(cx: &mut Cx, job: Optimized, frame: Frame) -> Option<Graph> {
         enumerations: Default::default(),
         shape_indices: Default::default(),
     };
-    builder.graph.nodes.reserve(builder.f.body.bytecode().words() as usize);
+    builder.graph.reserve(builder.f.body.bytecode().words() as usize + 64);
     builder.graph.forces_exits = builder.cx.options.deopt_stress;
     builder.graph.origins = crate::origins::Origins::if_observed(builder.cx);
     builder.enter(frame)?;

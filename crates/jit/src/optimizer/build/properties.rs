@@ -1,7 +1,7 @@
 //! Named properties and globals: each case of an inline cache, as graph.
 
-use super::Builder;
 use super::calls::Invocation;
+use super::{Builder, Ids};
 use crate::emit::Probe;
 use crate::helpers;
 use crate::layout::*;
@@ -11,8 +11,10 @@ use propfan_vm::shape::{BIGINT_SHAPE, NULLISH_SHAPE};
 use propfan_vm::{AccessorCell, Kind, Shape, Value, Watch, overflow_capacity};
 use smallvec::SmallVec;
 
+type Cases = SmallVec<Case, 4>;
+
 /// The cases of a cache, if the graph can express them all.
-fn usable_cases(cases: Vec<Case>, is_store: bool) -> Option<Vec<Case>> {
+fn usable_cases(cases: Cases, is_store: bool) -> Option<Cases> {
     let is_usable = |case: &Case| match case.action {
         _ if (BIGINT_SHAPE + 1..=NULLISH_SHAPE).contains(&case.shape) => false,
         Action::OwnAccessor => false,
@@ -45,12 +47,12 @@ impl Builder<'_> {
     }
 
     /// The cases to compile. Shared code has seen many shapes, but a constant or a new object shows which one applies here.
-    fn cases_for(&self, receiver: Id, cache: &PropertyCache) -> Vec<Case> {
+    fn cases_for(&self, receiver: Id, cache: &PropertyCache) -> Cases {
         let likely =
             self.known(receiver).map(Value::shape_id).or(self.likely_shapes.get(&self.graph.origin(receiver)).copied());
         let has_failed = self.f.body.promotion.failures.borrow().contains(&self.f.offset);
         let case = likely.filter(|_| !has_failed).and_then(|shape| cache.find(self.cx, shape));
-        case.map_or_else(|| cache.cases().collect(), |case| vec![case])
+        case.map_or_else(|| cache.cases().collect(), |case| Cases::from([case]))
     }
 
     /// Switches on the shape of `receiver`. Cases that do the same are applied together.
@@ -68,7 +70,7 @@ impl Builder<'_> {
                 None => groups.push([*case].into_iter().collect()),
             }
         }
-        let (cell, last, mut arms) = (self.cell(receiver)?, groups.pop()?, Vec::new());
+        let (cell, last, mut arms) = (self.cell(receiver)?, groups.pop()?, SmallVec::<_, 2>::new());
         let ids = |group: &[Case]| group.iter().map(|case| case.shape).collect::<SmallVec<u32, 8>>();
         for group in &groups {
             let shapes = self.shapes(&ids(group));
@@ -133,7 +135,7 @@ impl Builder<'_> {
                 if let Some(length) = self.typed_array_length(getter, this) {
                     return length;
                 }
-                self.call_known(Invocation::call(getter, this, Vec::new()))
+                self.call_known(Invocation::call(getter, this, Ids::new()))
             }
             Action::ArrayLength => {
                 let length = self.load_int32(object, ARRAY_LENGTH, Region::Extent);
@@ -179,7 +181,7 @@ impl Builder<'_> {
             Action::Watched => self.watched_slot(case.watch?)?,
             Action::WatchedAccessor | Action::OwnAccessor => {
                 let setter = self.constant(accessor_function(case, true)?);
-                return self.call_known(Invocation::call(setter, object, vec![value]));
+                return self.call_known(Invocation::call(setter, object, Ids::from([value])));
             }
             Action::ArrayLength | Action::StringLength | Action::Has => unreachable!("no store has such a case"),
         };

@@ -1,6 +1,6 @@
 //! Values in the graph: constants, conversions, what is known of each, and new cells.
 
-use super::Builder;
+use super::{Builder, Ids};
 use crate::layout::{FIRST_VARIABLE, SCOPE_PARENT};
 use crate::optimizer::ir::{Condition, Id, Node, Op, Region, Repr, Room, Types, boxed_bits};
 use propfan_asm::{AluOp, CheckedOp, Cond, FloatOp};
@@ -121,7 +121,7 @@ impl Builder<'_> {
         self.boxed(value)
     }
 
-    pub(super) fn get_list(&mut self, list: List) -> Vec<Id> {
+    pub(super) fn get_list(&mut self, list: List) -> Ids {
         self.f.body.bytecode().list(list).iter().map(|&src| self.get(src)).collect()
     }
 
@@ -237,7 +237,7 @@ impl Builder<'_> {
     }
 
     /// The elements of an array that this code has made a moment ago, and that nothing can have changed.
-    pub(super) fn fresh_elements(&self, array: Id) -> Option<Vec<Id>> {
+    pub(super) fn fresh_elements(&self, array: Id) -> Option<Ids> {
         const MAX_AGE: usize = 400;
         let (array, graph) = (self.graph.origin(array), &self.graph);
         let (_, words) = self.allocation(array).filter(|&(kind, _)| kind == Kind::Array as u8)?;
@@ -251,8 +251,8 @@ impl Builder<'_> {
             return None;
         }
         match graph[words[1]].op {
-            Op::AddWord if graph.bits(words[2]) == Some(0) => Some(Vec::new()),
-            Op::AddWord => self.allocation(graph[words[1]].inputs[0]).map(|(_, elements)| elements.to_vec()),
+            Op::AddWord if graph.bits(words[2]) == Some(0) => Some(Ids::new()),
+            Op::AddWord => self.allocation(graph[words[1]].inputs[0]).map(|(_, elements)| Ids::from(elements)),
             _ => None,
         }
         .filter(|elements| {

@@ -1,5 +1,6 @@
 //! From the graph and its registers to machine code: block layout, exits and their side tables.
 
+mod fresh;
 mod nodes;
 mod numbers;
 
@@ -37,8 +38,8 @@ struct Generator<'a> {
     deoptimize: Label,
     /// Returns what the result register holds.
     leave: Label,
-    /// The cells that have been made since the last chance to collect, so that stores to them need no barrier.
-    fresh: SmallVec<Id, 4>,
+    /// By node.
+    is_to_fresh_cell: Vec<bool>,
 }
 
 pub fn generate(graph: &mut Graph, id: CodeId, stubs: Stubs) -> Option<(Assembly, Tables)> {
@@ -61,8 +62,8 @@ pub fn generate(graph: &mut Graph, id: CodeId, stubs: Stubs) -> Option<(Assembly
     order.sort_by_key(|&block| graph[block].is_cold);
 
     let spill_bytes = (plan.spill_slots as usize * 8).next_multiple_of(abi::STACK_ALIGNMENT) as i32;
-    let (tables, fresh) = Default::default();
-    let mut generator = Generator { e, graph, id, tables, labels, spill_bytes, deoptimize, leave, fresh };
+    let (tables, is_to_fresh_cell) = (Tables::default(), fresh::find(graph));
+    let mut generator = Generator { e, graph, id, tables, labels, spill_bytes, deoptimize, leave, is_to_fresh_cell };
     generator.prologue(leave_early);
     for (index, &block) in order.iter().enumerate() {
         let next = order.get(index + 1).map(|next| generator.labels[next.index()]);
@@ -116,7 +117,6 @@ impl Generator<'_> {
             self.e.align(16);
         }
         self.e.bind(self.labels[block.index()]);
-        self.fresh.clear();
     }
 
     fn step(&mut self, step: Step, plan: &Plan, block: BlockId, next: Option<Label>) {

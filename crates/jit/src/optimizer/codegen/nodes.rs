@@ -70,7 +70,6 @@ impl Generator<'_> {
                 e.alu(W32, AluOp::And, temp, temp, i32::from(ATOM));
                 e.branch_test(W8, true, Mem::at(value, FLAGS), temp, unknown);
                 e.jump(no);
-                self.fresh.clear();
             }
             Condition::Same => e.branch_if(when, W64, Cond::Eq, first.gpr(), second.operand(), target),
             Condition::StrictlyEqual => {
@@ -81,7 +80,6 @@ impl Generator<'_> {
                     e.jump(no);
                 });
                 e.branch_strictly_equal((left, right, temp), yes, no, unknown);
-                self.fresh.clear();
             }
             Condition::Is(predicate) => e.branch_predicate(predicate, first.gpr(), operands.temp.gpr(), when, target),
             Condition::IsInt32 => e.branch_int32(first.gpr(), when, target),
@@ -113,21 +111,16 @@ impl Generator<'_> {
         self.exit(node.state.expect("an operation that guesses has a checkpoint"), cause, operands)
     }
 
-    /// Stores a value in `slot`, which lies in `holder`, whose header is at `header`.
-    fn store_value(&mut self, (holder, header): (Id, Mem), slot: Mem, (value, at): (Id, At), temp: Gpr) {
+    /// Has the node `store` put a value in `slot`, which lies in the cell whose header is at `header`.
+    fn store_value(&mut self, (store, header): (Id, Mem), slot: Mem, (value, at): (Id, At), temp: Gpr) {
         match self.graph[value].op {
-            _ if self.is_fresh(holder) => {}
+            _ if self.is_to_fresh_cell[store.index()] => {}
             _ if !self.graph[value].types.meets(Types::CELL) => {}
             Op::Constant(bits) if bits == 0 || bits & Value::NOT_CELL_MASK != 0 => {}
             Op::Constant(cell) => self.e.constant_barrier(header, cell),
             _ => return self.e.store_with_barrier(header, slot, at.gpr(), temp),
         }
         self.e.store(W64, slot, at.operand());
-    }
-
-    /// Whether there has been no chance to collect since the cell was made, so that the next collection scans it.
-    fn is_fresh(&self, cell: Id) -> bool {
-        self.fresh.contains(&cell)
     }
 
     pub(super) fn node(&mut self, id: Id, operands: &Operands<'_>) {
@@ -202,12 +195,12 @@ impl Generator<'_> {
                 let (holder, slot) = (Mem::at(inputs[0].gpr(), 0), Mem::at(inputs[0].gpr(), offset));
                 match region {
                     Region::Extent => self.e.store(W32, slot, inputs[1].operand()),
-                    _ => self.store_value((node.inputs[0], holder), slot, (node.inputs[1], inputs[1]), temp.gpr()),
+                    _ => self.store_value((id, holder), slot, (node.inputs[1], inputs[1]), temp.gpr()),
                 }
             }
             Op::SetShape(shapes) => {
                 let shape = self.graph.shape_ids(shapes)[0];
-                if !self.is_fresh(node.inputs[0]) {
+                if !self.is_to_fresh_cell[id.index()] {
                     self.e.constant_barrier(Mem::at(inputs[0].gpr(), 0), self.graph.heap_base + u64::from(shape) * 8);
                 }
                 self.e.store(W32, Mem::at(inputs[0].gpr(), LINK), shape);
@@ -215,7 +208,7 @@ impl Generator<'_> {
             Op::LoadElement(element) => self.load_element(element, operands),
             Op::StoreElement(Element::Value) => {
                 let (storage, slot) = (Mem::at(inputs[0].gpr(), -8), element_address(Element::Value, operands));
-                self.store_value((node.inputs[0], storage), slot, (node.inputs[2], inputs[2]), temp.gpr());
+                self.store_value((id, storage), slot, (node.inputs[2], inputs[2]), temp.gpr());
             }
             Op::StoreElement(element) => self.store_element(element, operands),
             Op::LoadSlot(offset) => {
@@ -228,7 +221,6 @@ impl Generator<'_> {
             Op::Allocate { header, site, room } => {
                 match room {
                     Room::Reserve(more) => {
-                        self.fresh.clear();
                         self.e.allocate(result.gpr(), temp.gpr(), header, inputs.len() + 1 + usize::from(more), site);
                     }
                     Room::Reserved(after) => {
@@ -238,7 +230,6 @@ impl Generator<'_> {
                 (1..)
                     .zip(inputs)
                     .for_each(|(word, input)| self.e.store(W64, Mem::at(result.gpr(), word * 8), input.operand()));
-                self.fresh.push(id);
             }
             Op::Probe(probe) => {
                 let done = self.e.new_label();
@@ -358,13 +349,11 @@ impl Generator<'_> {
         let stored = self.graph[id].inputs[2];
         self.admit(array, stored, operands.inputs[2]);
         self.e.load(W64, data, Mem::at(array, ARRAY_DATA));
-        self.fresh.clear();
         self.store_value((id, Mem::at(data, -8)), Mem::indexed(data, index, 3, 0), (stored, operands.inputs[2]), temp);
         let e = &mut self.e;
         e.branch(W32, Cond::Below, index, Mem::at(array, ARRAY_LENGTH), done);
         e.alu_mem(W32, AluOp::Add, Mem::at(array, ARRAY_LENGTH), 1);
         e.bind(done);
-        self.fresh.clear();
     }
 
     fn char_code(&mut self, string: Gpr, index: Gpr, result: Gpr, flat: Gpr) {
@@ -390,12 +379,10 @@ impl Generator<'_> {
         e.branch_test(W8, false, Mem::at(flat, FLAGS), i32::from(WIDE), wide);
         e.load(W8, result, Mem::indexed(flat, result, 0, STRING_UNITS));
         e.bind(done);
-        self.fresh.clear();
     }
 
     fn call(&mut self, id: Id, operands: &Operands<'_>) {
         let (node, inputs) = (&self.graph[id], &operands.inputs);
-        self.fresh.clear();
         if let Some(state) = node.state {
             self.e.store(W32, SITE, crate::optimizer::site_of(self.id) | self.tables.sites.len() as u32);
             self.tables.sites.push(state);
@@ -406,7 +393,8 @@ impl Generator<'_> {
             let values: smallvec::SmallVec<_, 12> = inputs[1..].iter().map(|input| input.operand()).collect();
             let frame = self.e.push_frame(self.graph.locals, &values);
             self.e.mov(W64, abi::RETURN, inputs[0].operand());
-            self.e.call_entry(frame, abi::RETURN);
+            let is_closure = self.graph[node.inputs[1]].types == Types::of_kind(Kind::Closure as u8);
+            self.e.call_entry(frame, abi::RETURN, is_closure);
         }
         let (Op::CallHelper(_, on_throw) | Op::Call(on_throw), Some(state)) = (node.op, node.state) else { return };
         let exit = self.exit(state, Cause::Call, operands);

@@ -190,7 +190,7 @@ impl Exit {
 pub struct Block {
     pub predecessors: SmallVec<BlockId, 4>,
     pub phis: Vec<Id>,
-    pub nodes: Vec<Id>,
+    pub nodes: SmallVec<Id, 6>,
     pub exit: Exit,
     pub exit_inputs: Inputs,
     /// Of a loop header: the state on entry, if checks may be made there on a guess.
@@ -242,6 +242,16 @@ pub struct Graph {
 }
 
 impl Graph {
+    /// Makes room for what so many words of bytecode usually come to.
+    pub fn reserve(&mut self, words: usize) {
+        self.nodes.reserve(words);
+        self.blocks.reserve(words / 4);
+        self.constants.reserve(words / 6);
+        self.checkpoints.states.reserve(words / 6);
+        self.checkpoints.registers.reserve(words);
+        self.checkpoints.values.reserve(words);
+    }
+
     #[inline]
     pub fn add(&mut self, op: Op, repr: Repr, inputs: &[Id], state: Option<StateId>) -> Id {
         let types = match op {
