@@ -111,8 +111,25 @@ pub fn native_stack_bounds() -> Range<usize> {
     BOUNDS.with(Range::clone)
 }
 
+/// For the first thread, the C library reads `/proc`, which is a tenth of a short program's time.
+#[cfg(target_os = "linux")]
+fn first_stack_bounds() -> Option<Range<usize>> {
+    /// The kernel maps nothing this close to the stack, whatever the limit was at the start.
+    const MIN_GAP: usize = 128 << 20;
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: the calls only fill `limit`.
+    let name = unsafe { (libc::getrlimit(libc::RLIMIT_STACK, &mut limit), libc::getauxval(libc::AT_EXECFN)).1 };
+    // The program's name is the last thing on that stack.
+    let top = name as usize + libc::PATH_MAX as usize + (64 << 10);
+    let bounds = top.checked_sub(limit.rlim_cur as usize)?..name as usize;
+    (bounds.len() <= MIN_GAP && bounds.contains(&native_stack_pointer())).then_some(bounds)
+}
+
 #[cfg(target_os = "linux")]
 fn query_stack_bounds() -> Range<usize> {
+    if let Some(bounds) = first_stack_bounds() {
+        return bounds;
+    }
     // SAFETY: each call gets pointers to locals of the types that it fills, and `attributes` is read only once filled.
     unsafe {
         let mut attributes = std::mem::MaybeUninit::uninit();

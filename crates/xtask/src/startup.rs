@@ -29,6 +29,8 @@ fn pattern(symbol: &str) -> String {
             Err(_) => rest.split_once('_').map_or("", |(_, after)| after),
         };
     }
+    // What follows is type arguments.
+    names.truncate(7);
     format!(".text.*{}*", names.join("*"))
 }
 

@@ -9,7 +9,7 @@ use propfan_cache::{Folder, Key, Pack, PackWriter};
 use rustc_hash::FxHashSet;
 
 /// Nothing is written until this much source, and a byte for every hundred of the previous file, has been compiled.
-const MIN_SOURCE_BYTES: usize = 16 << 10;
+const MIN_SOURCE_BYTES: usize = 8 << 10;
 /// A source is dropped once the file has been written this often without it.
 const MAX_AGE: u32 = 4;
 const ROUND: Duration = Duration::from_millis(10);
