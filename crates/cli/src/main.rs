@@ -11,7 +11,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use command_line::{CommandLine, Task};
-use propfan::Runtime;
+use propfan::{Interrupter, Runtime};
 use propfan_host::program::{self, Main};
 use propfan_host::{output, read_source, shell};
 
@@ -57,14 +57,21 @@ fn main_file(path: &Path) -> Main {
     Main::File { given: or_unreadable(path, std::path::absolute(path)), real }
 }
 
-/// Ends the process after `limit`, whether it is running script or waiting. Tools get some time to write their files.
-fn start_timeout(limit: Duration, stop: Option<tools::Stop>) -> io::Result<()> {
-    const GRACE: Duration = Duration::from_secs(60);
+/// Ends the process after `limit`, whether it is running script or waiting.
+fn start_timeout(limit: Duration, script: Interrupter, tools: Option<tools::Stop>) -> io::Result<()> {
+    /// For a running script to stop and report where it was.
+    const SCRIPT_GRACE: Duration = Duration::from_millis(250);
+    /// For tools to write their files.
+    const TOOLS_GRACE: Duration = Duration::from_secs(60);
     let watch = move || {
         std::thread::sleep(limit);
+        if tools.is_none() {
+            script.time_out();
+            std::thread::sleep(SCRIPT_GRACE);
+        }
         output::write_err(format!("propfan: timed out after {} seconds\n", limit.as_secs_f64()).as_bytes());
-        if stop.is_some_and(|stop| stop.request(1, "timed out")) {
-            std::thread::sleep(GRACE);
+        if tools.is_some_and(|tools| tools.request(1, "timed out")) {
+            std::thread::sleep(TOOLS_GRACE);
         }
         exit(1)
     };
@@ -85,8 +92,9 @@ fn start(command: &CommandLine) -> Result<Runtime, Box<dyn std::error::Error>> {
 
 /// Starts the tools and the time limit for the program in `inputs`.
 fn watch(js: &mut Runtime, wanted: tools::Wanted, timeout: Option<Duration>, inputs: &[&Path]) -> tools::Running {
-    let running = tools::Running::start(js, wanted, inputs)
-        .and_then(|running| timeout.map_or(Ok(()), |limit| start_timeout(limit, running.stop())).map(|()| running));
+    let running = tools::Running::start(js, wanted, inputs).and_then(|running| {
+        timeout.map_or(Ok(()), |limit| start_timeout(limit, js.interrupter(), running.stop())).map(|()| running)
+    });
     running.unwrap_or_else(|error| fail(1, format_args!("cannot start: {error}")))
 }
 

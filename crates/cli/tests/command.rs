@@ -128,6 +128,20 @@ fn limits_end_a_program() {
 }
 
 #[test]
+fn a_limit_names_the_function_that_met_it() {
+    run(&["--timeout=1", "-e", "function spin() { for (;;); } spin()"]).prints(1, "").mentions("at spin ([eval]:1:");
+    let hoard = "function hoard() { for (const all = []; ; ) all.push({ all }); } hoard()";
+    run(&["--max-heap=16", "-e", hoard]).prints(1, "").mentions("at hoard ([eval]:1:");
+}
+
+#[test]
+fn memory_usage_tells_buffers_from_the_heap() {
+    let code = "const bytes = new Uint8Array(5e7), { external, heapUsed, heapTotal } = process.memoryUsage();
+        [external >= bytes.length, heapUsed > 0, heapUsed <= heapTotal, heapTotal < 5e7].join()";
+    run(&["-p", code]).prints(0, "true,true,true,true\n");
+}
+
+#[test]
 fn a_program_chooses_its_status() {
     let early = "process.on('exit', console.log); try { process.exit(3) } finally { console.log('unwound') }";
     run(&["-e", early]).prints(3, "3\n");

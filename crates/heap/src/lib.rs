@@ -67,7 +67,7 @@ pub struct Statistics {
     pub used: usize,
     /// The part of that in the young generation.
     pub young: usize,
-    /// What the living cells owned outside the heap at the last major collection.
+    /// The part of `used` that lies outside the heap, such as the bytes of buffers.
     pub external: usize,
     /// The memory that the heap's blocks hold.
     pub committed: usize,
@@ -246,11 +246,13 @@ impl Heap {
     /// [`Tracer::external_bytes`] for it to be counted beyond the next collection.
     pub fn add_external_bytes(&mut self, bytes: usize) {
         self.note_allocated(bytes);
+        self.pacing.young_external_bytes += bytes;
     }
 
     /// The same, for memory that an old cell owns.
     pub fn add_old_external_bytes(&mut self, bytes: usize) {
         self.pacing.old_bytes += bytes;
+        self.pacing.external_bytes += bytes;
     }
 
     pub fn used_bytes(&self) -> usize {
@@ -265,7 +267,7 @@ impl Heap {
         Statistics {
             used: self.used_bytes(),
             young: self.pacing.aged_bytes + self.pacing.young_bytes,
-            external: self.pacing.external_bytes,
+            external: self.pacing.external_bytes + self.pacing.young_external_bytes,
             committed: self.blocks.committed_bytes(),
             limit: self.limit(),
             minor_collections: self.pacing.minors,

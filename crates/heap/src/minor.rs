@@ -34,6 +34,9 @@ pub(crate) struct Outcome {
     pub kept_young: usize,
     /// The part of what was promoted that had survived before.
     pub promoted_by_age: usize,
+    /// The parts of `promoted` and `kept_young` that lie outside the heap.
+    pub promoted_external: usize,
+    pub kept_external: usize,
 }
 
 impl Evacuation {
@@ -41,6 +44,11 @@ impl Evacuation {
     #[inline(always)]
     pub fn count(&mut self, bytes: usize) {
         *if self.is_in_old { &mut self.outcome.promoted } else { &mut self.outcome.kept_young } += bytes;
+    }
+
+    pub fn count_external(&mut self, bytes: usize) {
+        self.count(bytes);
+        *if self.is_in_old { &mut self.outcome.promoted_external } else { &mut self.outcome.kept_external } += bytes;
     }
 }
 

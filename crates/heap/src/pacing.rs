@@ -27,6 +27,7 @@ pub struct Pacing {
     pub old_bytes: usize,
     /// The part of what was live that lay outside the heap.
     pub external_bytes: usize,
+    pub young_external_bytes: usize,
     pub nursery_bytes: usize,
     /// The free memory that is likely to be needed before the next cycle ends.
     pub wanted_spare: usize,
@@ -139,6 +140,8 @@ impl Pacing {
         }
         self.old_bytes += outcome.promoted;
         self.aged_bytes = outcome.kept_young;
+        self.external_bytes += outcome.promoted_external;
+        self.young_external_bytes = outcome.kept_external;
         self.allocated_since_cycle += std::mem::take(&mut self.young_bytes);
         self.minors += 1;
         self.minors_since_cycle += 1;

@@ -118,7 +118,7 @@ impl Tracer<'_> {
     #[inline]
     pub fn external_bytes(&mut self, bytes: usize) {
         match &mut self.0 {
-            Mode::Evacuate(heap) => heap.evacuation.count(bytes),
+            Mode::Evacuate(heap) => heap.evacuation.count_external(bytes),
             Mode::Mark(marker) => marker.found.external_bytes += bytes,
             Mode::Survey(survey) => survey.external_bytes += bytes,
             Mode::Mend(_) | Mode::Verify(_) => {}

@@ -67,10 +67,7 @@ pub fn report(js: &mut Context, error: &Error) {
     };
     text.extend(place_of(js, error).as_ref().map(excerpt));
     text.extend(error.value().filter(|thrown| thrown.is_object()).and_then(|thrown| details(js, thrown).ok()));
-    if error.value().is_none() {
-        text.extend(
-            error.stack().iter().map(|Location { file, line, column, .. }| format!("    at {file}:{line}:{column}\n")),
-        );
-    }
+    let calls = error.stopped_calls().into_iter().filter(|call| !call.contains("node:module:"));
+    text.extend(calls.flat_map(|call| ["    at ", call, "\n"]));
     output::write_err(text.as_bytes());
 }

@@ -94,7 +94,7 @@ enum Failure {
     Panicked(String),
     Invalid(Arc<Source>, Arc<CompileError>),
     Stalled,
-    Stopped(Termination, Vec<SourceSite>),
+    Stopped(Termination, Vec<(String, SourceSite)>),
 }
 
 /// Runs the host's code. A panic goes no further, and stops the script.
@@ -145,7 +145,7 @@ impl Error {
                 Error(Box::new(Failure::Panicked(message)))
             }
             Err(Throw) => {
-                let stack = cx.stopped_stack().iter().map(|(_, site)| site.clone()).collect();
+                let stack = cx.stopped_stack().to_vec();
                 Error(Box::new(Failure::Stopped(cx.termination().unwrap_or(Termination::Interrupted), stack)))
             }
         }
@@ -205,11 +205,17 @@ impl Error {
 
     /// The calls in which the thrown error object was made, or the script was stopped, innermost first.
     pub fn stack(&self) -> Vec<Location> {
-        if let Failure::Thrown { stack, .. } | Failure::Stopped(_, stack) = &*self.0 {
-            stack.iter().map(Location::new).collect()
-        } else {
-            Vec::new()
+        match &*self.0 {
+            Failure::Thrown { stack, .. } => stack.iter().map(Location::new).collect(),
+            Failure::Stopped(_, calls) => calls.iter().map(|(_, site)| Location::new(site)).collect(),
+            _ => Vec::new(),
         }
+    }
+
+    /// The calls in which the script was stopped, as a stack trace shows them: `name (file:line:column)`.
+    pub fn stopped_calls(&self) -> Vec<&str> {
+        let Failure::Stopped(_, calls) = &*self.0 else { return Vec::new() };
+        calls.iter().map(|(line, _)| line.as_str()).collect()
     }
 }
 
@@ -244,7 +250,7 @@ impl Display for Error {
             Failure::Invalid(_, error) => return write!(f, "SyntaxError: {}", error.message),
             Failure::Panicked(message) => return write!(f, "the host panicked: {message}"),
             Failure::Stalled => "the promise can never settle: no job or future is left to run",
-            Failure::Stopped(Termination::TimedOut, _) => "the script ran past its time limit",
+            Failure::Stopped(Termination::TimedOut, _) => "timed out: the script ran past its time limit",
             Failure::Stopped(Termination::OutOfMemory, _) => "out of memory: the script passed its heap limit",
             Failure::Stopped(Termination::Interrupted, _) => "the script was interrupted",
         })

@@ -217,4 +217,9 @@ impl Interrupter {
     pub fn interrupt(&self) {
         self.0.terminate(Termination::Interrupted);
     }
+
+    /// The same with [`ErrorKind::TimedOut`](crate::ErrorKind::TimedOut), for a deadline that the host keeps.
+    pub fn time_out(&self) {
+        self.0.terminate(Termination::TimedOut);
+    }
 }

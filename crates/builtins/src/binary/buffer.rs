@@ -121,11 +121,18 @@ impl ArrayBuffer {
     }
 
     pub fn zeroed(cx: &mut Cx, length: u64) -> JsResult<ArrayBuffer> {
-        Memory::zeroed(cx, length, None).map(|memory| Self::with_memory(cx, Sharing::Own, memory))
+        Self::owning(cx, |cx| Memory::zeroed(cx, length, None))
     }
 
     pub fn from_vec(cx: &mut Cx, bytes: Vec<u8>) -> JsResult<ArrayBuffer> {
-        Memory::from_vec(cx, bytes).map(|memory| Self::with_memory(cx, Sharing::Own, memory))
+        Self::owning(cx, |cx| Memory::from_vec(cx, bytes))
+    }
+
+    /// The shape comes first: making it may collect, which would forget memory that no cell owns yet.
+    #[inline(always)]
+    fn owning(cx: &mut Cx, allocate: impl FnOnce(&mut Cx) -> JsResult<Memory>) -> JsResult<ArrayBuffer> {
+        let shape = cx.root_shape(Intrinsic::ArrayBufferPrototype, Kind::Internal);
+        allocate(cx).map(|memory| ArrayBuffer(Internal::with_shape(cx, shape, Sharing::Own.back(memory))))
     }
 
     pub fn from_shared(cx: &mut Cx, memory: SharedMemory) -> ArrayBuffer {

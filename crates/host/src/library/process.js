@@ -29,8 +29,8 @@ function memoryUsage() {
   const [heapUsed, heapTotal, external] = parts.machine.heap();
   return { rss: memoryUsage.rss(), heapTotal, heapUsed, external, arrayBuffers: external };
 }
-/** @type {() => number} The most that has been resident. */
-memoryUsage.rss = () => parts.machine.usage()[2] * 1024;
+/** @type {() => number} */
+memoryUsage.rss = () => parts.machine.resident() ?? parts.machine.usage()[2] * 1024;
 
 /** @type {(signal: string | number) => number} */
 shared.signalNumber = (signal) => {

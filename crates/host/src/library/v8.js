@@ -12,7 +12,8 @@ return {
     const [used, total, external, limit] = heap();
     return {
       total_heap_size: total,
-      total_available_size: limit - used,
+      total_physical_size: total,
+      total_available_size: Math.max(limit - used - external, 0),
       used_heap_size: used,
       heap_size_limit: limit,
       external_memory: external,

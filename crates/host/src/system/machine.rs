@@ -32,10 +32,18 @@ fn usage(js: &mut Context, _: &Call) -> Result<Value> {
     vec![used.user_time().num_microseconds(), used.system_time().num_microseconds(), used.max_rss()].into_js(js)
 }
 
+/// The bytes in memory now, where the system tells.
+fn resident(js: &mut Context, _: &Call) -> Result<Value> {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
+    kilobytes.and_then(|count| count.trim().parse::<u64>().ok()).map(|count| count << 10).into_js(js)
+}
+
 pub const NATIVES: &[Native] = &[
     ("uname", uname),
     ("user", user),
     ("usage", usage),
+    ("resident", resident),
     ("ids", |js, _| {
         vec![
             unistd::getuid().as_raw(),
@@ -49,7 +57,9 @@ pub const NATIVES: &[Native] = &[
     ("parallelism", |js, _| std::thread::available_parallelism().map_or(1, usize::from).into_js(js)),
     ("heap", |js, _| {
         let heap = js.heap_statistics();
-        vec![heap.used, heap.committed, heap.external, heap.limit].into_js(js)
+        // The heap counts the young generation a whole run at a time.
+        let inside = heap.used.saturating_sub(heap.external).min(heap.committed);
+        vec![inside, heap.committed, heap.external, heap.limit].into_js(js)
     }),
     ("errors", |js, _| {
         let describe = |&(number, code, meaning): &(i32, &str, &str)| {
