@@ -63,7 +63,8 @@ impl Random {
 }
 
 fn memoized<U: Unit>(source: &[u16], flags: Flags, input: &[U], start: Start) -> Option<Option<Vec<u32>>> {
-    let pattern = parser::parse(source, flags).ok().filter(|pattern| !pattern.has_backreferences)?;
+    let pattern =
+        parser::parse(source, flags, crate::MAX_NESTING).ok().filter(|pattern| !pattern.has_backreferences)?;
     let program = compiler::compile(&pattern, flags, U::ENCODING, true).unwrap();
     let mut budget = Budget { interrupted: &|| false, memory_limit: 1 << 28, fallback_length: None, spent: 0 };
     let mut registers = Vec::new();

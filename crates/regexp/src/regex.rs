@@ -17,7 +17,7 @@ pub const UNSET: u32 = u32::MAX;
 
 /// Reports the early errors of a pattern in WTF-8, without compiling it.
 pub fn validate(pattern: &[u8], flags: Flags) -> Result<(), Error> {
-    parser::parse(&text::wtf8_to_utf16(pattern), flags).map(drop)
+    parser::with_tree(&text::wtf8_to_utf16(pattern), flags, drop)
 }
 
 /// The working memory of matches. Keep one, and pass it to every `exec`.
@@ -124,15 +124,9 @@ pub struct Regex {
 impl Regex {
     pub fn new(pattern: Text, flags: Flags) -> Result<Regex, Error> {
         let source = pattern.to_utf16();
-        let parsed = parser::parse(&source, flags)?;
-        Ok(Regex {
-            source,
-            flags,
-            capture_count: parsed.capture_count,
-            names: parsed.names.into(),
-            has_backreferences: parsed.has_backreferences,
-            compiled: Default::default(),
-        })
+        let (capture_count, names, has_backreferences) =
+            parser::with_tree(&source, flags, |tree| (tree.capture_count, tree.names.into(), tree.has_backreferences))?;
+        Ok(Regex { source, flags, capture_count, names, has_backreferences, compiled: Default::default() })
     }
 
     #[inline]
@@ -278,8 +272,10 @@ impl Regex {
     fn program(&self, encoding: Encoding, memoize: bool) -> Result<&Arc<Program>, Abort> {
         let compiled = &self.compiled[encoding as usize];
         let program = if memoize { &compiled.memoizing } else { &compiled.plain }.get_or_init(|| {
-            let pattern = parser::parse(&self.source, self.flags).expect("`Regex::new` parsed the same source");
-            compiler::compile(&pattern, self.flags, encoding, memoize).map(Arc::new)
+            let flags = self.flags;
+            let compile = |pattern| compiler::compile(&pattern, flags, encoding, memoize).map(Arc::new);
+            // The source has been parsed once, so only the lack of a thread can stop that now.
+            parser::with_tree(&self.source, flags, compile).unwrap_or(Err(Abort::TooLarge))
         });
         program.as_ref().map_err(|&abort| abort)
     }

@@ -77,5 +77,5 @@ fn the_deepest_nesting_fits_a_small_stack_and_deeper_is_refused() {
             assert_eq!(regex.exec(&mut Scratch::new(), Text::Latin1(b"a"), 0, false, &|| false), Ok(true));
         }
     };
-    std::thread::Builder::new().stack_size(384 << 10).spawn(work).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(96 << 10).spawn(work).unwrap().join().unwrap();
 }

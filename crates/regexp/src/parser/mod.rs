@@ -15,17 +15,33 @@ use crate::{error::Error, flags::Flags, text};
 /// How deeply groups and classes may nest. It bounds the recursion of every pass over the tree.
 pub const MAX_NESTING: u32 = 256;
 
+/// Passes over a tree this deep fit what is left of any caller's stack.
+const SHALLOW_NESTING: u32 = 12;
+const DEEP_STACK_BYTES: usize = 4 << 20;
+
 const MAX_CAPTURES: u32 = 1 << 15;
 
 type Result<T> = std::result::Result<T, Error>;
 
-pub(crate) fn parse(source: &[u16], flags: Flags) -> Result<Pattern> {
+/// Gives the tree to `work`. The rare deep one is parsed and worked on by a thread with a stack of its own.
+pub(crate) fn with_tree<T: Send>(source: &[u16], flags: Flags, work: impl FnOnce(Pattern) -> T + Send) -> Result<T> {
+    match parse(source, flags, SHALLOW_NESTING) {
+        Err(Error::TooDeep) => std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(DEEP_STACK_BYTES);
+            let running = thread.spawn_scoped(scope, || parse(source, flags, MAX_NESTING).map(work));
+            running.map_err(|_| Error::TooDeep)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        }),
+        parsed => parsed.map(work),
+    }
+}
+
+pub(crate) fn parse(source: &[u16], flags: Flags, max_nesting: u32) -> Result<Pattern> {
     let mut parser = Parser {
         source,
         at: 0,
         unicode: flags.is_unicode(),
         unicode_sets: flags.contains(Flags::UNICODE_SETS),
-        depth: 0,
+        levels_left: max_nesting,
         capture_count: 1,
         census: None,
         names: Vec::new(),
@@ -57,7 +73,7 @@ struct Parser<'a> {
     at: usize,
     unicode: bool,
     unicode_sets: bool,
-    depth: u32,
+    levels_left: u32,
     capture_count: u32,
     census: Option<Census>,
     names: Vec<NamedGroup>,
@@ -116,12 +132,9 @@ impl Parser<'_> {
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth == MAX_NESTING {
-            return Err(Error::TooDeep);
-        }
-        self.depth += 1;
+        self.levels_left = self.levels_left.checked_sub(1).ok_or(Error::TooDeep)?;
         let result = parse(self);
-        self.depth -= 1;
+        self.levels_left += 1;
         result
     }
 
