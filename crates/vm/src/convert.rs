@@ -141,7 +141,10 @@ impl Value {
             Variant::BigInt(bigint) => Ok(bigint),
             Variant::Boolean(boolean) => Ok(BigInt::new(cx, boolean)),
             Variant::String(string) => match BigInt::parse(string.chars(cx)) {
-                Some(value) => Ok(BigInt::new(cx, value)),
+                Some(value) => {
+                    let bigint = BigInt::new(cx, value);
+                    BigInt::check_size(cx, bigint.bits()).map(|()| bigint)
+                }
                 None => Err(cx.syntax_error(message(cx))),
             },
             _ => Err(cx.type_error(message(cx))),

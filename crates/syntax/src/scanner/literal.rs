@@ -36,7 +36,8 @@ impl<'s> Scanner<'s> {
             at = self.digits(at, 10)?;
         }
         if self.byte(at) == b'n' && !self.token.irregular {
-            return Ok((Kind::BigInt, at + 1));
+            // At four bits a digit, this is as large as a BigInt may be.
+            return if at - start > 1 << 22 { Err("BigInt literal is too large") } else { Ok((Kind::BigInt, at + 1)) };
         }
         if radix.is_none() && self.byte(at) == b'.' {
             at = if self.byte(at + 1).is_ascii_digit() { self.digits(at + 1, 10)? } else { at + 1 };

@@ -31,7 +31,8 @@ fn too_big(cx: &mut Cx) -> Throw {
 }
 
 impl BigInt {
-    pub const MAX_BITS: usize = 1 << 30;
+    /// No operation can be interrupted, and at this size the slowest takes about a second.
+    pub const MAX_BITS: usize = 1 << 24;
 
     /// The BigInt whose magnitude `fill` writes, all `capacity` digits of it.
     #[inline(always)]
@@ -121,7 +122,7 @@ impl BigInt {
         self.digits().last().map_or(0, |last| self.length * BITS - last.leading_zeros() as usize)
     }
 
-    /// <https://tc39.es/ecma262/#sec-stringtobigint>
+    /// <https://tc39.es/ecma262/#sec-stringtobigint>. The result may be past [`BigInt::MAX_BITS`].
     pub fn parse(chars: Chars<'_>) -> Option<IBig> {
         number::with_trimmed(chars, parse_trimmed)
     }
@@ -235,7 +236,8 @@ impl BigInt {
             0 | 1 if !exponent.is_zero() => 2 - (exponent.low_bits() & 1) as usize,
             _ => exponent.to_count(),
         };
-        Self::check_size(cx, self.bits().saturating_sub(1).saturating_mul(exponent))?;
+        let logarithm = if self.length > 8 { self.bits() as f64 - 1.0 } else { self.to_f64().abs().log2() };
+        Self::check_size(cx, (logarithm * exponent as f64 + 1.0) as usize)?;
         Ok(BigInt::new(cx, self.to_ibig().pow(exponent)))
     }
 
@@ -271,7 +273,8 @@ impl BigInt {
     pub fn binary(self, cx: &mut Cx, op: BinaryOp, other: BigInt) -> JsResult<BigInt> {
         match op {
             BinaryOp::Add | BinaryOp::Sub => {
-                Ok(self.plus(cx, other.is_negative() == (op == BinaryOp::Add), other.digits()))
+                let sum = self.plus(cx, other.is_negative() == (op == BinaryOp::Add), other.digits());
+                if sum.length > Self::MAX_BITS / BITS { Err(too_big(cx)) } else { Ok(sum) }
             }
             BinaryOp::Mul => self.times(cx, other),
             BinaryOp::Div => self.divided(cx, other, Part::Quotient),
@@ -288,15 +291,21 @@ impl BigInt {
     }
 }
 
+/// Text for a number far past the limit is not worked out: it yields another that compares and rounds the same.
 pub(crate) fn parse_trimmed(text: &[u8]) -> Option<IBig> {
     let (radix, digits) = number::split_radix(text).unwrap_or(match text {
         [] => (10, b"0"),
         [b'+' | b'-', digits @ ..] | digits => (10, digits),
     });
     // The library would also take signs and separators.
-    if !digits.iter().all(u8::is_ascii_alphanumeric) {
+    if !digits.iter().all(|&digit| char::from(digit).is_digit(radix)) {
         return None;
     }
-    let magnitude = IBig::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()?;
+    let significant = digits.iter().skip_while(|&&digit| digit == b'0').count();
+    let magnitude = if significant.saturating_sub(1) * radix.ilog2() as usize > BigInt::MAX_BITS + BITS {
+        IBig::ONE << (BigInt::MAX_BITS + BITS)
+    } else {
+        IBig::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()?
+    };
     Some(if text.starts_with(b"-") { -magnitude } else { magnitude })
 }
