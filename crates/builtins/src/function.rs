@@ -98,10 +98,11 @@ pub fn create_dynamic_function(cx: &mut Cx, args: Args, kind: Intrinsic) -> JsRe
         let name = name.to_js_string(cx)?;
         parameters.push_str(if index == 0 { "" } else { "," });
         parameters.push_string(cx, name);
+        parameters.check(cx)?;
     }
     let body = body.present().map_or(Ok(JsString::empty()), |body| body.to_js_string(cx))?;
     JsString::check_length(cx, parameters.len() + body.len())?;
-    parameters.check(cx)?;
+    cx.ensure_room_to_compile(parameters.len() + body.len())?;
 
     let (parameters, body) = (parameters.chars().to_wtf8(), body.chars(cx).to_wtf8());
     let (text, goal) = DynamicFunction::assemble(is_async, is_generator, &parameters, &body);

@@ -56,8 +56,8 @@ pub extern "C" fn truncate(_: &mut Cx, bits: u64) -> u64 {
     number::to_int32(f64::from_bits(bits)).cast_unsigned().into()
 }
 
-pub extern "C" fn flatten(cx: &mut Cx, string: JsString) {
-    string.chars(cx);
+pub extern "C" fn flatten(cx: &mut Cx, rope: JsString) -> JsString {
+    rope.flattened(cx)
 }
 
 pub extern "C" fn string_from_unit(cx: &mut Cx, unit: u32) -> Value {

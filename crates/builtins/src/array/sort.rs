@@ -78,6 +78,7 @@ fn leading_units(chars: Chars<'_>) -> u64 {
 fn sort_by_text(cx: &mut Cx, values: Storage, order: &mut [u32]) -> JsResult<()> {
     let (texts, mut keyed) = (Storage::filled(cx, values.fields().len(), Value::UNDEFINED).fields(), Vec::new());
     for &index in order.iter() {
+        cx.poll()?;
         let text = values.fields()[index as usize].get().to_js_string(cx)?;
         texts[index as usize].set(cx, text.into());
         keyed.push((leading_units(text.chars(cx)), index));

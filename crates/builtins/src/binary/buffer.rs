@@ -64,7 +64,7 @@ impl Backing {
 
 impl Trace for Backing {
     fn trace(&self, tracer: &mut Tracer<'_>) {
-        tracer.external_bytes(self.with(Memory::length));
+        tracer.external_bytes(self.with(Memory::footprint));
     }
 }
 
@@ -281,7 +281,7 @@ fn resize_buffer(cx: &mut Cx, this: Value, length: Value, sharing: Sharing) -> J
     }
     let length = length.to_index(cx, "array buffer length")? as usize;
     buffer.check_attached(cx)?;
-    memory::charge(cx, length.min(max_length_of(buffer)).saturating_sub(buffer.byte_length()))?;
+    memory::charge(cx, length.min(max_length_of(buffer)).saturating_sub(buffer.0.with(Memory::footprint)))?;
     if buffer.0.with(|memory| memory.resize(length, sharing == Sharing::Own)) {
         Ok(())
     } else {

@@ -9,11 +9,15 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 const ALIGNMENT: usize = 8;
 /// The most address space that a resizable buffer may set aside.
 const MAX_RESERVED: u64 = 1 << 35;
+/// One byte in this many of such address space counts as memory, so that a script cannot use all of it up.
+const RESERVED_SHARE: usize = 256;
 
 pub struct Memory {
     data: *mut u8,
     layout: Layout,
     length: AtomicUsize,
+    /// What counts toward the memory limit. Shrinking gives no pages back, so it never falls.
+    footprint: AtomicUsize,
     /// Only if resizable.
     max_length: Option<usize>,
 }
@@ -44,6 +48,7 @@ impl Memory {
             data: std::ptr::dangling_mut::<u64>().cast(),
             layout: Layout::new::<()>(),
             length: 0.into(),
+            footprint: 0.into(),
             max_length,
         }
     }
@@ -57,10 +62,14 @@ impl Memory {
         if layout.size() == 0 {
             return Ok(Memory::empty(max_length));
         }
-        charge(cx, length)?;
+        let footprint = length.max(layout.size() / RESERVED_SHARE);
+        charge(cx, footprint)?;
         // SAFETY: the size is not zero.
         let data = unsafe { std::alloc::alloc_zeroed(layout) };
-        if data.is_null() { Err(refuse(cx)) } else { Ok(Memory { data, layout, length: length.into(), max_length }) }
+        if data.is_null() {
+            return Err(refuse(cx));
+        }
+        Ok(Memory { data, layout, length: length.into(), footprint: footprint.into(), max_length })
     }
 
     pub(super) fn from_vec(cx: &mut Cx, bytes: Vec<u8>) -> JsResult<Memory> {
@@ -75,6 +84,7 @@ impl Memory {
         Ok(Memory {
             layout: Layout::for_value(&*bytes),
             length: bytes.len().into(),
+            footprint: bytes.len().into(),
             max_length: None,
             data: Box::into_raw(bytes).cast(),
         })
@@ -90,6 +100,10 @@ impl Memory {
         self.length.load(SeqCst)
     }
 
+    pub(super) fn footprint(&self) -> usize {
+        self.footprint.load(SeqCst)
+    }
+
     #[inline(always)]
     pub(super) fn max_length(&self) -> Option<usize> {
         self.max_length
@@ -101,6 +115,7 @@ impl Memory {
         let Ok(old) = self.length.try_update(SeqCst, SeqCst, |old| is_allowed(old).then_some(length)) else {
             return false;
         };
+        self.footprint.fetch_max(length, SeqCst);
         // SAFETY: both lengths are within the maximum.
         unsafe { self.data.add(length).write_bytes(0, old.saturating_sub(length)) };
         true

@@ -33,7 +33,9 @@ pub(super) fn to_sorted(cx: &mut Cx, this: Value, comparator: Value) -> JsResult
 /// Sorts an array that nothing else changes.
 fn sort_own(cx: &mut Cx, array: TypedArray, comparator: Option<Object>) -> JsResult<TypedArray> {
     if let Some(comparator) = comparator {
-        let mut elements: Vec<u64> = (0..array.length()).filter_map(|index| array.load(index)).collect();
+        // Merging takes half as much again.
+        cx.ensure_room(array.length() * size_of::<[u64; 3]>() / 2)?;
+        let mut elements: Vec<u64> = (0..array.length()).map(|index| array.load(index).unwrap_or_default()).collect();
         merge_sort(&mut elements, |later, earlier| {
             let pair = [array.element().decode(cx, later), array.element().decode(cx, earlier)];
             Ok(comparator.call(cx, Value::UNDEFINED, &pair)?.to_number(cx)? < 0.0)

@@ -88,6 +88,7 @@ pub(super) fn compile(cx: &mut Cx, source: JsString, flags: Flags) -> JsResult<P
     if let Some(pattern) = known.filter(|known| known.regex.flags() == flags && known.source.get().equals(cx, source)) {
         return Ok(pattern);
     }
+    cx.ensure_room(source.len() * BYTES_PER_UNIT)?;
     let regex = Regex::new(text(source.chars(cx)), flags)
         .map_err(|error| cx.syntax_error(format_args!("Invalid regular expression: /{source}/{flags}: {error}")))?;
     let pattern =

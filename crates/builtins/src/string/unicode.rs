@@ -118,8 +118,25 @@ pub(super) fn normalize(cx: &mut Cx, this: Value, form: Value) -> JsResult<JsStr
     };
     match string.chars(cx) {
         Chars::Latin1(units) if units.is_ascii() => Ok(string),
-        chars => convert_runs(cx, chars, &convert),
+        chars => {
+            check_decomposed_length(cx, chars, form.contains('K'))?;
+            convert_runs(cx, chars, &convert)
+        }
     }
+}
+
+/// One character may decompose into eighteen, so a long result is measured before it is made.
+fn check_decomposed_length(cx: &mut Cx, chars: Chars<'_>, is_compatible: bool) -> JsResult<()> {
+    if chars.len() < 1 << 20 {
+        return Ok(());
+    }
+    let normalizer = if is_compatible {
+        DecomposingNormalizerBorrowed::new_nfkd()
+    } else {
+        DecomposingNormalizerBorrowed::new_nfd()
+    };
+    let letters = char::decode_utf16(chars.units()).map(|letter| letter.unwrap_or(char::REPLACEMENT_CHARACTER));
+    JsString::check_length(cx, normalizer.normalize_iter(letters).take(JsString::MAX_LENGTH + 1).count())
 }
 
 /// In Unicode's root order, which is also that of English.

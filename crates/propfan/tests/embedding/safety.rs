@@ -62,6 +62,55 @@ fn the_memory_limit_covers_strings_buffers_and_tables() -> Result<()> {
 }
 
 #[test]
+fn what_lies_outside_the_heap_is_counted_before_it_is_made() {
+    for hoard in [
+        "new Uint8Array(2e6).sort(() => { throw 'sorting' })",
+        "new RegExp('a|'.repeat(1e6))",
+        "eval('1;'.repeat(1e6))",
+        "Function('1;'.repeat(1e6))",
+        "'\\ufdfa'.repeat(11e5).normalize('NFKD')",
+    ] {
+        let mut js = Runtime::builder().memory_limit(8 << 20).build();
+        assert_eq!(js.eval::<()>(hoard).map_err(|error| error.kind()), Err(ErrorKind::OutOfMemory), "{hoard}");
+    }
+}
+
+#[test]
+fn a_resizable_buffer_counts_what_it_has_touched_and_some_of_what_it_has_reserved() {
+    for buffer in [
+        "(b => (b.resize(0), b))(new ArrayBuffer(2e6, { maxByteLength: 2e6 }))",
+        "new ArrayBuffer(0, { maxByteLength: 1e9 })",
+    ] {
+        let mut js = Runtime::builder().memory_limit(8 << 20).build();
+        let error = js.eval::<()>(&format!("Array.from({{ length: 20 }}, () => {buffer})")).unwrap_err();
+        assert_eq!(error.to_string(), "RangeError: Array buffer allocation failed", "{buffer}");
+    }
+}
+
+#[test]
+fn ropes_that_are_read_past_the_memory_limit_do_not_keep_their_text() -> Result<()> {
+    let mut js = Runtime::builder().memory_limit(8 << 20).build();
+    let hoard = "const text = 'x'.repeat(1e6), ropes = Array.from({ length: 200 }, (_, n) => text + (n + 100));
+                 ropes.includes(text + 'end'); for (;;);";
+    assert_eq!(js.eval::<()>(hoard).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    js.collect_garbage();
+    assert!(js.heap_size() < 32 << 20);
+    Ok(())
+}
+
+#[test]
+fn recursion_is_an_error_on_a_small_thread() {
+    let recurse = |tier| {
+        let mut js = Runtime::builder().max_tier(tier).eager_tier_up(true).build();
+        js.eval::<()>(include_str!("../../../../tests/limits/end-of-the-stack.js")).map_err(|error| error.to_string())
+    };
+    for tier in [Tier::Interpreter, Tier::Optimizer] {
+        let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(move || recurse(tier));
+        assert_eq!(thread.unwrap().join().unwrap(), Ok(()), "{tier:?}");
+    }
+}
+
+#[test]
 fn a_panic_stops_the_script_and_not_the_runtime() -> Result<()> {
     let mut js = Runtime::builder().eager_tier_up(true).build();
     js.set_function("check", |n: u32| assert!(n < 500, "{n} is too many"))?;

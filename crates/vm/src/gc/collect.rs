@@ -26,6 +26,12 @@ impl Cx {
         if bytes < 1 << 20 || self.has_room(bytes) { Ok(()) } else { Err(self.terminate(Termination::OutOfMemory)) }
     }
 
+    /// The same before compiling source that a script has made, whose tree and bytecode lie outside the heap.
+    pub fn ensure_room_to_compile(&mut self, length: usize) -> JsResult<()> {
+        const BYTES_PER_UNIT: usize = 16;
+        self.ensure_room(length * BYTES_PER_UNIT)
+    }
+
     /// Whether `bytes` more fit the memory limit, after a collection if need be.
     pub fn has_room(&mut self, bytes: usize) -> bool {
         let limit = self.heap.limit();

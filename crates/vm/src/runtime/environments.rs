@@ -151,6 +151,7 @@ pub fn perform_eval(
     scope: Value,
 ) -> JsResult<Value> {
     let Some(text) = text.as_string() else { return Ok(text) };
+    cx.ensure_room_to_compile(text.len())?;
     let source = Source::evaluated(text.chars(cx).to_wtf8(), caller);
     cx.observe(crate::Observation::Compiling(&source));
     let template = compile_eval(&source, site, cx.native_limit).map_err(|error| cx.compile_error(&source, &error))?;

@@ -219,10 +219,13 @@ impl JsString {
     /// The text. It stays valid across allocations for as long as it is on the stack.
     #[inline(always)]
     pub fn chars<'a>(self, cx: &mut Cx) -> Chars<'a> {
-        if self.kind() == Kind::RopeString {
-            self.flatten(cx);
-        }
-        self.flat_chars()
+        self.flattened(cx).flat_chars()
+    }
+
+    /// A string with the same text that is no rope.
+    #[inline(always)]
+    pub fn flattened(self, cx: &mut Cx) -> JsString {
+        if self.kind() == Kind::RopeString { self.flatten(cx) } else { self }
     }
 
     /// The text, unless this is a rope that has not been read yet.
@@ -252,8 +255,9 @@ impl JsString {
         }
     }
 
+    /// Yields a flat string, which the rope becomes a slice of.
     #[inline(never)]
-    fn flatten(self, cx: &mut Cx) {
+    fn flatten(self, cx: &mut Cx) -> JsString {
         let flat = if self.is_wide() {
             Self::utf16_with(cx, self.len(), |to| {
                 self.for_each_piece(|at, piece| piece.copy_to_utf16(&mut to[at..at + piece.len()]))
@@ -263,11 +267,14 @@ impl JsString {
                 self.for_each_piece(|at, piece| piece.copy_to_latin1(&mut to[at..at + piece.len()]))
             })
         };
-        if let Some(rope) = self.cast::<IndirectString>() {
+        // A script that has passed its memory limit may read any number of long ropes before its next poll. They stay
+        // ropes, so that their text can be collected.
+        if let Some(rope) = self.cast::<IndirectString>().filter(|_| self.len() < 4096 || !cx.is_stop_requested()) {
             rope.first.set(cx, flat);
             rope.second.set_unbarriered(Value::int32(0));
             self.header.kind.set(Kind::SliceString as u8);
         }
+        flat
     }
 
     #[inline]
@@ -306,11 +313,12 @@ impl JsString {
         if range.len() == self.len() {
             return self;
         }
-        let chars = self.chars(cx).slice(range.clone());
+        let whole = self.flattened(cx);
+        let chars = whole.flat_chars().slice(range.clone());
         if chars.len() < MIN_INDIRECT_LENGTH {
             return JsString::new(cx, chars);
         }
-        let (base, offset) = self.base();
+        let (base, offset) = whole.base();
         Self::indirect(
             cx,
             Kind::SliceString,

@@ -362,7 +362,9 @@ impl Generator<'_> {
         let indirect = e.defer(move |e| {
             let slice = e.new_label();
             e.branch(W8, Cond::Eq, Mem::at(string, KIND), Kind::SliceString as i32, slice);
-            e.preserving_call(function!(helpers::flatten), &[string.into()], None);
+            e.preserving_call(function!(helpers::flatten), &[string.into()], Some(flat));
+            e.mov(W32, result, index);
+            e.jump(load);
             e.bind(slice);
             e.alu(W32, AluOp::Add, result, index, Mem::at(string, SLICE_OFFSET));
             e.load(W64, flat, Mem::at(string, SLICE_BASE));
