@@ -23,6 +23,8 @@ pub use worker::{WORKER, serve};
 
 use crate::{Result, root};
 
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(120);
+
 struct Options {
     targets: Vec<&'static Target>,
     /// That of the first input. Each next one has the next seed.
@@ -148,6 +150,7 @@ struct Tally {
     too_costly: u64,
     findings: u64,
     coverage: Coverage,
+    reported: Option<Instant>,
 }
 
 struct Campaign<'a> {
@@ -193,6 +196,10 @@ impl Campaign<'_> {
                 tally.agreed += 1;
                 tally.accepted += u64::from(is_accepted);
                 tally.coverage.add(covered);
+                if tally.reported.get_or_insert(self.started).elapsed() > PROGRESS_INTERVAL {
+                    tally.reported = Some(Instant::now());
+                    self.report(&tally);
+                }
                 return Ok(());
             }
         };
@@ -217,6 +224,20 @@ impl Campaign<'_> {
         Ok(())
     }
 
+    fn report(&self, tally: &Tally) {
+        let Tally { agreed, accepted, too_costly, findings, ref coverage, .. } = *tally;
+        let Campaign { options, target, started, .. } = self;
+        let peer = if options.node.is_some() && target.modes.contains(&NODE) { ", also with Node" } else { "" };
+        println!(
+            "{}: from seed {}, in {:.0?}: {findings} failed, {agreed} agreed{peer} ({accepted} without an error), \
+         {too_costly} too costly to compare",
+            target.name,
+            options.seed,
+            started.elapsed()
+        );
+        coverage.print(agreed);
+    }
+
     fn work(&self) -> Result<()> {
         let mut judge = Judge::new(self.options);
         std::iter::from_fn(|| self.next_seed()).try_for_each(|seed| self.try_seed(seed, &mut judge))
@@ -231,17 +252,9 @@ fn fuzz(target: &Target, options: &Options) -> Result<bool> {
         let threads: Vec<_> = (0..options.jobs).map(|_| scope.spawn(|| campaign.work())).collect();
         threads.into_iter().try_for_each(|thread| thread.join().expect("a supervisor does not panic"))
     })?;
-    let Tally { agreed, accepted, too_costly, findings, ref coverage } = *campaign.tally();
-    let peer = if options.node.is_some() && target.modes.contains(&NODE) { ", also with Node" } else { "" };
-    println!(
-        "{}: from seed {}, in {:.0?}: {findings} failed, {agreed} agreed{peer} ({accepted} without an error), \
-         {too_costly} too costly to compare",
-        target.name,
-        options.seed,
-        started.elapsed()
-    );
-    coverage.print(agreed);
-    Ok(findings == 0)
+    let tally = campaign.tally();
+    campaign.report(&tally);
+    Ok(tally.findings == 0)
 }
 
 pub fn run(parser: lexopt::Parser) -> Result<ExitCode> {
