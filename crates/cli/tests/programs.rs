@@ -20,14 +20,18 @@ fn check(program: &Path, flags: &[&str]) -> Option<String> {
 }
 
 fn check_all(flags: &[&str]) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/js");
+    check_folder("js", flags);
+}
+
+fn check_folder(name: &str, flags: &[&str]) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests").join(name);
     let filter = std::env::var("PROGRAM").unwrap_or_default();
-    let files = fs::read_dir(folder).expect("tests/js exists").map(|entry| entry.expect("it can be listed").path());
+    let files = fs::read_dir(folder).expect("the folder exists").map(|entry| entry.expect("it can be listed").path());
     let programs: Vec<_> = files
         .filter(|path| path.extension().is_some_and(|extension| extension == "js" || extension == "mjs"))
         .filter(|path| path.file_name().is_some_and(|name| name.to_string_lossy().contains(&filter)))
         .collect();
-    assert!(!programs.is_empty(), "no program matches");
+    assert!(!programs.is_empty() || name != "js", "no program matches");
     let failures: Vec<_> = programs.iter().filter_map(|program| check(program, flags)).collect();
     assert!(failures.is_empty(), "with {flags:?}:\n{}", failures.join("\n"));
 }
@@ -60,4 +64,10 @@ fn deopt_stress() {
 #[test]
 fn gc_stress() {
     check_all(&["--gc-stress", "--eager-tier-up"]);
+}
+
+/// These are too heavy to run in every mode.
+#[test]
+fn limits() {
+    check_folder("limits", &[]);
 }
