@@ -52,7 +52,8 @@ struct Entry {
     value: Field<Value>,
 }
 
-/// A power of two of them. They have a cell of their own, since memory that the barrier has seen must outlast a resize.
+/// A power of two of them. Memory that the barrier has seen must last until a major collection has ended, so they have
+/// a cell of their own, which is old from the start.
 struct Entries(Box<[Entry]>);
 
 impl Trace for Entries {
@@ -127,8 +128,8 @@ impl<const HAS_VALUES: bool> WeakTable<HAS_VALUES> {
         let live = self.entries.get().map_or(0, |old| old.live().count());
         let capacity = (live * 5 / 2).next_power_of_two().max(8);
         cx.ensure_room(capacity * size_of::<Entry>())?;
-        let new = Record::new(cx, Entries(std::iter::repeat_with(Entry::default).take(capacity).collect()));
-        cx.heap.add_external_bytes(capacity * size_of::<Entry>());
+        let new = Record::fixed(cx, Entries(std::iter::repeat_with(Entry::default).take(capacity).collect()));
+        cx.heap.add_old_external_bytes(capacity * size_of::<Entry>());
         for entry in self.entries.get().iter().flat_map(|old| old.live()) {
             let free = new.probe(Key::new(cx, entry.key.get()), Value::is_undefined);
             free.key.set_unbarriered(entry.key.get());

@@ -170,7 +170,8 @@ macro_rules! transparent_words {
 }
 transparent_words! { <> Value, <> Option<Value>, <> crate::PropertyKey, <T> Gc<T>, <T> Option<Gc<T>>, }
 
-/// A pointer in a cell, or in memory that a cell owns and never moves or frees before it dies.
+/// A pointer in a cell, or in memory that a fixed cell owns and never moves or frees before it dies. A young owner
+/// could die, and free the memory, while the marker still has the field's address.
 #[repr(transparent)]
 pub struct Field<T>(Slot, PhantomData<T>);
 
