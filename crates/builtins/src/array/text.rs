@@ -102,6 +102,10 @@ fn join_strings(cx: &mut Cx, array: Array, separator: JsString) -> JsResult<Opti
         string.chars(cx);
         cx.poll()
     })?;
+    // Ropes stay ropes once a stop has been asked for, which the last poll may have just missed.
+    if cx.is_stop_requested() {
+        return Ok(None);
+    }
     let separator = separator.chars(cx);
     Ok(Some(match is_wide {
         true => JsString::utf16_with(cx, length, |to| {
