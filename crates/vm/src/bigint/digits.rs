@@ -42,28 +42,23 @@ pub fn subtract(out: &mut [u64], large: &[u64], small: &[u64]) {
 }
 
 /// `out` is as long as both operands together, of which neither is zero.
-pub fn multiply(out: &mut [u64], long: &[u64], short: &[u64]) {
-    unrolled(
-        long,
-        #[inline(always)]
-        |long| multiply_rows(out, long, short),
-    )
-}
-
-/// Calls a copy of `work` that knows the length of a few digits, so that its loops over them are unrolled.
 #[inline(always)]
-fn unrolled(digits: &[u64], work: impl FnOnce(&[u64])) {
-    match digits.len() {
-        2 => work(&digits[..2]),
-        3 => work(&digits[..3]),
-        4 => work(&digits[..4]),
-        _ => work(digits),
+pub fn multiply(out: &mut [u64], long: &[u64], short: &[u64]) {
+    // A copy that knows the lengths has its loops unrolled.
+    match (long.len(), short.len()) {
+        (1, 1) => multiply_rows(out, &long[..1], &short[..1]),
+        (2, 2) => multiply_rows(out, &long[..2], &short[..2]),
+        (4, 4) => multiply_rows(out, &long[..4], &short[..4]),
+        (6, 6) => multiply_rows(out, &long[..6], &short[..6]),
+        (4, _) => multiply_rows(out, &long[..4], short),
+        (_, 4) => multiply_rows(out, &short[..4], long),
+        _ => multiply_rows(out, long, short),
     }
 }
 
 #[inline(always)]
 fn multiply_rows(out: &mut [u64], long: &[u64], short: &[u64]) {
-    let mut carry = 0;
+    let (out, mut carry) = (&mut out[..long.len() + short.len()], 0);
     for (out, &digit) in out[..long.len()].iter_mut().zip(long) {
         (*out, carry) = digit.carrying_mul(short[0], carry);
     }
@@ -97,7 +92,7 @@ pub fn shift_right(out: &mut [u64], digits: &[u64], count: usize) {
 }
 
 #[inline(always)]
-fn join(high: u64, low: u64) -> u128 {
+pub fn join(high: u64, low: u64) -> u128 {
     u128::from(high) << BITS | u128::from(low)
 }
 
@@ -109,101 +104,5 @@ pub fn complementer(is_negative: bool) -> impl FnMut(u64) -> u64 {
         let sum;
         (sum, carry) = (digit ^ flip).overflowing_add(carry.into());
         sum
-    }
-}
-
-/// The part of a division that is wanted.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Part {
-    /// `out` has one digit more than the difference in length.
-    Quotient,
-    /// `out` is as long as the divisor.
-    Remainder,
-}
-
-/// The quotient of two digits by one, where `high < divisor`.
-#[inline(always)]
-fn divide_pair(high: u64, low: u64, divisor: u64) -> u64 {
-    assert!(high < divisor);
-    #[cfg(target_arch = "x86_64")]
-    {
-        let quotient;
-        // SAFETY: the quotient fits a digit, so the instruction does not fault.
-        unsafe {
-            std::arch::asm!("div {}", in(reg) divisor, inout("rax") low => quotient, inout("rdx") high => _, options(pure, nomem, nostack))
-        };
-        quotient
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    {
-        (join(high, low) / u128::from(divisor)) as u64
-    }
-}
-
-/// Long division, as in Knuth's Algorithm D. `dividend` is no shorter than `divisor`, which is not zero.
-pub fn divide(out: &mut [u64], dividend: &[u64], divisor: &[u64], part: Part) {
-    unrolled(
-        divisor,
-        #[inline(always)]
-        |divisor| long_division(out, dividend, divisor, part),
-    )
-}
-
-#[inline(always)]
-fn long_division(out: &mut [u64], dividend: &[u64], divisor: &[u64], part: Part) {
-    let mut note = |at: usize, digit: u64| {
-        if part == Part::Quotient {
-            out[at] = digit;
-        }
-    };
-    if let &[divisor] = divisor {
-        let rest = dividend.iter().enumerate().rfold(0, |rest, (at, &digit)| {
-            let quotient = divide_pair(rest, digit, divisor);
-            note(at, quotient);
-            digit.wrapping_sub(quotient.wrapping_mul(divisor))
-        });
-        return if part == Part::Remainder {
-            out[0] = rest
-        };
-    }
-    // With the divisor's top bit set, a guess from the leading digits is at most one too large.
-    let (length, shift) = (divisor.len(), divisor[divisor.len() - 1].leading_zeros() as usize);
-    let (mut few, mut many, needed) = ([0; 24], Vec::new(), dividend.len() + length + 2);
-    let scratch = few.get_mut(..needed).unwrap_or_else(|| {
-        many.resize(needed, 0);
-        &mut many
-    });
-    let (rest, scaled) = scratch.split_at_mut(dividend.len() + 1);
-    shift_left(rest, dividend, shift);
-    shift_left(scaled, divisor, shift);
-    let (divisor, top) = (&scaled[..length], scaled[length - 1]);
-    for at in (0..=dividend.len() - length).rev() {
-        let window = &mut rest[at..][..length + 1];
-        let leading = join(window[length], window[length - 1]);
-        let mut guess =
-            if window[length] == top { u64::MAX } else { divide_pair(window[length], window[length - 1], top) };
-        let mut excess = leading - u128::from(guess) * u128::from(top);
-        while excess >> BITS == 0
-            && u128::from(guess) * u128::from(divisor[length - 2]) > join(excess as u64, window[length - 2])
-        {
-            (guess, excess) = (guess - 1, excess + u128::from(top));
-        }
-        let mut owed = 0;
-        for (digit, &factor) in window.iter_mut().zip(divisor) {
-            let (low, high) = factor.carrying_mul(guess, owed);
-            let (difference, borrow) = digit.overflowing_sub(low);
-            (*digit, owed) = (difference, high + u64::from(borrow));
-        }
-        if window[length] < owed {
-            guess -= 1;
-            let mut carry = false;
-            for (digit, &other) in window.iter_mut().zip(divisor) {
-                (*digit, carry) = digit.carrying_add(other, carry);
-            }
-        }
-        note(at, guess);
-    }
-    if part == Part::Remainder {
-        shift_right(&mut out[..length], &rest[..length], shift);
     }
 }

@@ -2,12 +2,14 @@
 //! one; `dashu` takes over where its algorithms beat the schoolbook ones, and for text.
 
 mod digits;
+mod division;
 
 use crate::gc::{Age, Tag, cell_types};
 use crate::shape::BIGINT_SHAPE;
 use crate::{Chars, Cx, Gc, JsResult, Kind, Throw, number};
 use dashu_int::{IBig, UBig};
-use digits::{BITS, Part, complementer};
+use digits::{BITS, complementer};
+use division::Part;
 use propfan_bytecode::BinaryOp;
 use propfan_heap::Header;
 use std::cmp::Ordering;
@@ -64,6 +66,11 @@ impl BigInt {
     #[inline]
     pub fn from_i64(cx: &mut Cx, value: i64) -> BigInt {
         Self::build(cx, value < 0, 1, |out| out[0] = value.unsigned_abs())
+    }
+
+    #[inline]
+    pub fn from_u64(cx: &mut Cx, value: u64) -> BigInt {
+        Self::build(cx, false, 1, |out| out[0] = value)
     }
 
     /// The magnitude, least significant digit first. The slice keeps the cell where it is.
@@ -156,6 +163,14 @@ impl BigInt {
         if self.bits() < bits && (is_signed || !self.is_negative()) {
             return Ok(self);
         }
+        if (1..=BITS).contains(&bits) {
+            let (top, spare) = (self.low_bits() << (BITS - bits), BITS - bits);
+            return Ok(if is_signed {
+                Self::from_i64(cx, top as i64 >> spare)
+            } else {
+                Self::from_u64(cx, top >> spare)
+            });
+        }
         Self::check_size(cx, bits)?;
         let (length, spare, mut digit) = (bits.div_ceil(BITS), bits.wrapping_neg() % BITS, self.complement());
         let top = (0..length).fold(0, |_, index| digit(index)) << spare;
@@ -172,9 +187,19 @@ impl BigInt {
     }
 
     /// The sum with the value that has this sign and these digits.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn plus(self, cx: &mut Cx, is_negative: bool, other: &[u64]) -> BigInt {
+        // A copy that knows the lengths has its loops unrolled.
         let own = self.digits();
+        match (own.len(), other.len()) {
+            (1, 1) => self.sum(cx, &own[..1], is_negative, &other[..1]),
+            (4, 4) => self.sum(cx, &own[..4], is_negative, &other[..4]),
+            _ => self.sum(cx, own, is_negative, other),
+        }
+    }
+
+    #[inline(always)]
+    fn sum(self, cx: &mut Cx, own: &[u64], is_negative: bool, other: &[u64]) -> BigInt {
         if is_negative == self.is_negative() {
             let (long, short) = if own.len() < other.len() { (other, own) } else { (own, other) };
             return Self::build(cx, is_negative, long.len() + 1, |out| digits::add(out, long, short));
@@ -184,7 +209,7 @@ impl BigInt {
         Self::build(cx, is_negative, large.len(), |out| digits::subtract(out, large, small))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn times(self, cx: &mut Cx, other: BigInt) -> JsResult<BigInt> {
         let (long, short) = if self.length < other.length { (other, self) } else { (self, other) };
         if short.is_zero() {
@@ -200,7 +225,7 @@ impl BigInt {
         Ok(Self::build(cx, is_negative, long.len() + short.len(), |out| digits::multiply(out, long, short)))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn divided(self, cx: &mut Cx, other: BigInt, part: Part) -> JsResult<BigInt> {
         let (dividend, divisor) = (self.digits(), other.digits());
         if other.is_zero() {
@@ -218,7 +243,7 @@ impl BigInt {
             Part::Quotient => (self.is_negative() != other.is_negative(), quotient_length),
             Part::Remainder => (self.is_negative(), divisor.len()),
         };
-        Ok(Self::build(cx, is_negative, length, |out| digits::divide(out, dividend, divisor, part)))
+        Ok(Self::build(cx, is_negative, length, |out| division::divide(out, dividend, divisor, part)))
     }
 
     /// The magnitude, saturated.
@@ -241,7 +266,7 @@ impl BigInt {
         Ok(BigInt::new(cx, self.to_ibig().pow(exponent)))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn shifted(self, cx: &mut Cx, count: usize, is_left: bool) -> JsResult<BigInt> {
         let (own, is_negative) = (self.digits(), self.is_negative());
         if is_left && !self.is_zero() {
@@ -258,8 +283,11 @@ impl BigInt {
         Ok(if is_too_large { truncated.plus(cx, true, &[1]) } else { truncated })
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn bitwise(self, cx: &mut Cx, other: BigInt, combine: impl Fn(u64, u64) -> u64) -> BigInt {
+        if let (false, [left], [right]) = (self.is_negative() || other.is_negative(), self.digits(), other.digits()) {
+            return Self::from_u64(cx, combine(*left, *right));
+        }
         let is_negative = combine(self.is_negative().into(), other.is_negative().into()) == 1;
         // Past its last digit, a mask leaves nothing of the other side.
         let reach = |side: BigInt| if combine(0, 1) == 0 && !side.is_negative() { side.length } else { usize::MAX };
@@ -270,6 +298,7 @@ impl BigInt {
         })
     }
 
+    #[inline]
     pub fn binary(self, cx: &mut Cx, op: BinaryOp, other: BigInt) -> JsResult<BigInt> {
         match op {
             BinaryOp::Add | BinaryOp::Sub => {
