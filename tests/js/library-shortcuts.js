@@ -120,3 +120,40 @@ for (const reviver of [
   ((key, value, context) => context.source).bind(),
 ]) is(JSON.parse("1.0", reviver), "1.0");
 is(JSON.parse("1.0", function* (key, value) { yield arguments[2].source; }).next().value, "1.0");
+
+// Texts that share a buffer as they grow keep their own ends.
+{
+  const stages = [];
+  let text = "";
+  for (let i = 0; i < 60; i++) {
+    text += i === 40 ? "\u1234".repeat(10) : `${i}`.padStart(10, "-");
+    text.charCodeAt(0);
+    const branch = text + "x".repeat(40);
+    if (i % 3 === 0) is(branch.at(-1), "x");
+    stages.push([text, branch]);
+  }
+  stages.forEach(([stage, branch], i) => same([stage, branch], [text.slice(0, 10 * i + 10), stage.padEnd(10 * i + 50, "x")]));
+}
+
+// A long array that grows at its front.
+{
+  const list = Array.from({ length: 70 }, (_, i) => i);
+  let expected = [...list];
+  for (let i = 0; i < 200; i++) {
+    const items = i === 50 ? [0.5] : i > 100 ? [{ i }, `${i}`] : [-i];
+    expected = [...items, ...expected];
+    is(list.unshift(...items), expected.length);
+    if (i % 7 === 0) is(list.shift(), expected.shift());
+    if (i % 5 === 0) is(list.push(i), expected.push(i));
+  }
+  same(list, expected);
+}
+
+// Inherited keys come last, unless a nearer property of any kind hides them.
+{
+  const keysOf = (object) => { const keys = []; for (const key in object) keys.push(key); return keys; };
+  const parent = Object.create({ a: 1, b: 1, length: 1, name: 1 }, { b: { value: 2 }, c: { value: 2, enumerable: true, writable: true } });
+  same(keysOf(Object.assign(Object.create(parent), { c: 3, 1: 3, d: 3 })), ["1", "c", "d", "a", "length", "name"]);
+  same(keysOf(Object.setPrototypeOf([1, , 3], parent)), ["0", "2", "c", "a", "name"]);
+  same(keysOf(Object.setPrototypeOf(() => {}, parent)), ["c", "a"]);
+}

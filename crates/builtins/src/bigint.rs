@@ -1,9 +1,10 @@
 //! <https://tc39.es/ecma262/#sec-bigint-objects>
 
-use crate::common::this_primitive;
-use crate::number::{format, to_radix};
+use crate::common::{conversion, this_primitive};
+use crate::guards::of_primitives;
+use crate::number::{format, is_whole, to_radix};
 use propfan_macros::builtin;
-use propfan_vm::{Args, BigInt, Cx, Intrinsic, JsResult, JsString, Member, ObjectSpec, Preferred, Value};
+use propfan_vm::{Args, BigInt, Cx, Intrinsic, JsResult, JsString, Member, ObjectSpec, Preferred, Shortcut, Value};
 
 static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
     &CONSTRUCT,
@@ -26,15 +27,23 @@ pub(crate) fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
     })
 }
 
-#[builtin("BigInt", length = 1, constructor)]
+static CONVERT: &Shortcut =
+    conversion!(Any, |cx, value| (!value.is_object()).then(|| convert(cx, value).ok().map(Value::from))?);
+
+#[builtin("BigInt", length = 1, constructor, inline = Shortcut(CONVERT))]
 fn construct(cx: &mut Cx, args: Args) -> JsResult<BigInt> {
     if args.new_target().is_some() {
         return Err(cx.type_error("BigInt is not a constructor"));
     }
     let primitive = args.get(0).to_primitive(cx, Preferred::Number)?;
+    convert(cx, primitive)
+}
+
+#[inline(always)]
+fn convert(cx: &mut Cx, primitive: Value) -> JsResult<BigInt> {
     match (primitive.as_int32(), primitive.as_number()) {
         (Some(int), _) => Ok(BigInt::from_i64(cx, int.into())),
-        (_, Some(x)) if x.fract() == 0.0 => Ok(BigInt::new(cx, BigInt::truncating(x))),
+        (_, Some(x)) if is_whole(x) => Ok(BigInt::new(cx, BigInt::truncating(x))),
         (_, Some(_)) => {
             let shown = primitive.describe(cx);
             Err(cx.range_error(format_args!(
@@ -51,12 +60,12 @@ fn wrap(cx: &mut Cx, bits: Value, bigint: Value, is_signed: bool) -> JsResult<Bi
     bigint.wrap(cx, bits, is_signed)
 }
 
-#[builtin("asIntN", length = 2)]
+#[builtin("asIntN", length = 2, leaf(Any, of_primitives))]
 fn as_int_n(cx: &mut Cx, _this: Value, bits: Value, bigint: Value) -> JsResult<BigInt> {
     wrap(cx, bits, bigint, true)
 }
 
-#[builtin("asUintN", length = 2)]
+#[builtin("asUintN", length = 2, leaf(Any, of_primitives))]
 fn as_uint_n(cx: &mut Cx, _this: Value, bits: Value, bigint: Value) -> JsResult<BigInt> {
     wrap(cx, bits, bigint, false)
 }

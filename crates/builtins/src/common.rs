@@ -50,6 +50,12 @@ pub fn require_new(cx: &mut Cx, args: Args) -> JsResult<Object> {
     })
 }
 
+/// `new.target`, unless that is the running constructor itself, whose `prototype` cannot change.
+#[inline(always)]
+pub fn subclass_target(args: Args) -> Option<Object> {
+    args.new_target().filter(|&target| target != args.callee())
+}
+
 #[inline]
 pub fn require_object(cx: &mut Cx, value: Value, method: &str) -> JsResult<Object> {
     value.as_object().ok_or_else(|| cx.type_error(format_args!("{method} called on non-object")))
@@ -74,6 +80,19 @@ pub fn object_or_null(object: Option<Object>) -> Value {
 pub fn unboxed(this: Value) -> Value {
     this.as_object().and_then(Object::unwrapped).unwrap_or(this)
 }
+
+/// The shortcut of a wrapper's constructor, which converts its argument when it is called. A shortcut cannot tell
+/// `undefined` from no argument, so `$convert` must refuse it where the two differ.
+macro_rules! conversion {
+    ($yields:ident, $convert:expr) => {{
+        extern "C" fn leaf(cx: &mut Cx, _: Value, value: Value, _: Value, _: Value) -> Option<Value> {
+            let convert: fn(&mut Cx, Value) -> Option<Value> = $convert;
+            convert(cx, value)
+        }
+        &propfan_vm::Shortcut::Leaf(leaf, propfan_vm::Yields::$yields)
+    }};
+}
+pub(crate) use conversion;
 
 /// What a wrapper's constructor returns: `primitive` in a call, and its box in a construction.
 pub fn box_if_constructing(cx: &mut Cx, args: Args, primitive: Value, default: Intrinsic) -> JsResult<Value> {

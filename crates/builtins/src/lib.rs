@@ -13,6 +13,7 @@ mod environment;
 mod error;
 mod function;
 mod global;
+mod guards;
 mod iterator;
 mod json;
 mod math;

@@ -1,15 +1,23 @@
 //! <https://tc39.es/ecma262/#sec-math-object>
 
+use crate::guards::always;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use propfan_macros::builtin;
-use propfan_vm::{Cx, Intrinsic, Iteration, JsResult, Member, ObjectSpec, Value, number};
+use propfan_vm::{Cx, Intrinsic, Iteration, JsResult, Member, ObjectSpec, Shortcut, Value, number};
 use std::f64::consts;
 
 /// The method that applies a function to one number.
 macro_rules! unary {
-    ($name:literal, $function:expr $(, $inline:ident)?) => {{
-        #[builtin($name, length = 1 $(, inline = $inline)?)]
+    ($name:literal, $function:expr) => {{
+        extern "C" fn direct(x: f64) -> f64 {
+            let function: fn(f64) -> f64 = $function;
+            function(x)
+        }
+        unary!($name, $function, Shortcut(&Shortcut::Unary(direct)))
+    }};
+    ($name:literal, $function:expr, $($inline:tt)+) => {{
+        #[builtin($name, length = 1, inline = $($inline)+)]
         fn apply(cx: &mut Cx, _this: Value, x: Value) -> JsResult<f64> {
             x.to_number(cx).map($function)
         }
@@ -77,14 +85,22 @@ fn round(x: f64) -> f64 {
     if ceiling - 0.5 > x { ceiling - 1.0 } else { ceiling }
 }
 
-#[builtin("atan2", length = 2)]
-fn atan2(cx: &mut Cx, _this: Value, y: Value, x: Value) -> JsResult<f64> {
-    Ok(y.to_number(cx)?.atan2(x.to_number(cx)?))
+extern "C" fn angle(y: f64, x: f64) -> f64 {
+    y.atan2(x)
 }
 
-#[builtin("hypot", length = 2)]
+#[builtin("atan2", length = 2, inline = Shortcut(&Shortcut::Binary(angle)))]
+fn atan2(cx: &mut Cx, _this: Value, y: Value, x: Value) -> JsResult<f64> {
+    Ok(angle(y.to_number(cx)?, x.to_number(cx)?))
+}
+
+extern "C" fn diagonal(x: f64, y: f64) -> f64 {
+    x.hypot(y)
+}
+
+#[builtin("hypot", length = 2, inline = Shortcut(&Shortcut::Binary(diagonal)))]
 fn hypot(cx: &mut Cx, _this: Value, rest: &[Value]) -> JsResult<f64> {
-    rest.iter().try_fold(0.0, |length: f64, side| Ok(length.hypot(side.to_number(cx)?)))
+    rest.iter().try_fold(0.0, |length, side| Ok(diagonal(length, side.to_number(cx)?)))
 }
 
 #[builtin("imul", length = 2, inline = MathImul)]
@@ -116,7 +132,7 @@ fn pow(cx: &mut Cx, _this: Value, base: Value, exponent: Value) -> JsResult<f64>
     Ok(number::pow(base.to_number(cx)?, exponent.to_number(cx)?))
 }
 
-#[builtin("random")]
+#[builtin("random", leaf(Any, always))]
 fn random(cx: &mut Cx) -> JsResult<Value> {
     Ok(Value::double(crate::environment::random(cx)))
 }

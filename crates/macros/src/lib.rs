@@ -4,7 +4,7 @@
 mod class;
 
 use proc_macro::TokenStream;
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Field, FnArg, Ident, ItemFn, ItemStruct, LitInt, LitStr, Token, Type, parse_macro_input};
 
@@ -13,11 +13,13 @@ struct Options {
     length: u32,
     is_constructor: bool,
     inline: Option<syn::Expr>,
+    /// What the shortcut yields, and its guard.
+    leaf: Option<(Ident, syn::Expr)>,
 }
 
 impl Parse for Options {
     fn parse(input: ParseStream<'_>) -> syn::Result<Options> {
-        let mut options = Options { name: input.parse()?, length: 0, is_constructor: false, inline: None };
+        let mut options = Options { name: input.parse()?, length: 0, is_constructor: false, inline: None, leaf: None };
         while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
             let option: Ident = input.parse()?;
             input.parse::<Option<Token![=]>>()?;
@@ -25,7 +27,13 @@ impl Parse for Options {
                 "length" => options.length = input.parse::<LitInt>()?.base10_parse()?,
                 "constructor" => options.is_constructor = true,
                 "inline" => options.inline = Some(input.parse()?),
-                _ => return Err(Error::new(option.span(), "expected `length`, `constructor` or `inline`")),
+                "leaf" => {
+                    let inner;
+                    syn::parenthesized!(inner in input);
+                    let (yields, _, guard) = (inner.parse()?, inner.parse::<Token![,]>()?, inner.parse()?);
+                    options.leaf = Some((yields, guard));
+                }
+                _ => return Err(Error::new(option.span(), "expected `length`, `constructor`, `inline` or `leaf`")),
             }
         }
         Ok(options)
@@ -34,8 +42,10 @@ impl Parse for Options {
 
 /// Keeps the function, and adds a `static` `NativeSpec` with its name in capitals.
 ///
-/// `#[builtin("abs", length = 1, constructor, inline = MathAbs)]`, or `inline = Shortcut(&SHORTCUT)`; all but the name is optional. The function returns
-/// a `JsResult` of anything that converts to a `Value`, and its parameters are filled by type:
+/// In `#[builtin("abs", length = 1, constructor, inline = MathAbs)]`, all but the name is optional. In place of `inline`,
+/// `leaf(String, guard)` also makes the function a `Shortcut::Leaf` that yields a string, for the calls of which
+/// `guard(cx, this, arguments)` is true. The function returns a `JsResult` of anything that converts to a `Value`, and its
+/// parameters are filled by type:
 ///
 /// | Type | Gets |
 /// |---|---|
@@ -46,11 +56,16 @@ impl Parse for Options {
 /// | `Args` | the frame |
 #[proc_macro_attribute]
 pub fn builtin(options: TokenStream, function: TokenStream) -> TokenStream {
-    let Options { name, length, is_constructor, inline } = parse_macro_input!(options);
+    let Options { name, length, is_constructor, inline, leaf } = parse_macro_input!(options);
     let function = parse_macro_input!(function as ItemFn);
     let (visibility, ident) = (&function.vis, &function.sig.ident);
     let spec = format_ident!("{}", format_ident!("{ident}").to_string().to_uppercase(), span = ident.span());
-    let inline = inline.map_or_else(|| quote!(None), |id| quote!(Some(::propfan_vm::Inline::#id)));
+    let attribute = leaf.as_ref().map(|_| quote!(#[inline(always)]));
+    let inline = match (inline, leaf) {
+        (Some(id), _) => quote!(Some(::propfan_vm::Inline::#id)),
+        (None, Some((yields, guard))) => leaf_shortcut(&function, &yields, &guard).into_token_stream(),
+        (None, None) => quote!(None),
+    };
 
     let mut values = 0_usize;
     let arguments = function.sig.inputs.iter().map(|input| {
@@ -68,6 +83,7 @@ pub fn builtin(options: TokenStream, function: TokenStream) -> TokenStream {
     });
 
     quote! {
+        #attribute
         #function
 
         #visibility static #spec: ::propfan_vm::NativeSpec = {
@@ -87,6 +103,22 @@ pub fn builtin(options: TokenStream, function: TokenStream) -> TokenStream {
         };
     }
     .into()
+}
+
+/// The `inline` field for a builtin whose parameters are the context and at most four values.
+fn leaf_shortcut(function: &ItemFn, yields: &Ident, guard: &syn::Expr) -> impl ToTokens + use<> {
+    let is_context = |input: &FnArg| matches!(input, FnArg::Typed(input) if matches!(*input.ty, Type::Reference(_)));
+    let (ident, inputs) = (&function.sig.ident, &function.sig.inputs);
+    let context = inputs.iter().any(is_context).then(|| quote!(__cx,));
+    let names = ["__this", "__first", "__second", "__third"].map(|name| format_ident!("{name}"));
+    let used = &names[..inputs.len() - usize::from(context.is_some())];
+    let arguments = used.iter().skip(1);
+    quote!({
+        extern "C" fn __leaf(__cx: &mut ::propfan_vm::Cx, #(#names: ::propfan_vm::Value),*) -> Option<::propfan_vm::Value> {
+            if #guard(__cx, __this, &[#(#arguments),*]) { #ident(#context #(#used),*).ok().map(Into::into) } else { None }
+        }
+        Some(::propfan_vm::Inline::Shortcut(&::propfan_vm::Shortcut::Leaf(__leaf, ::propfan_vm::Yields::#yields)))
+    })
 }
 
 /// Traces each field of a struct, except those marked `#[trace(skip)]`, which must hold no cell.

@@ -7,6 +7,7 @@ use propfan_asm::CodeSpace;
 
 use crate::budget::{Budget, Stop};
 use crate::error::{Abort, Error};
+use crate::lookahead::Next;
 use crate::text::{self, Encoding, Text, Unit};
 use crate::{
     ast::NamedGroup, compiler, flags::Flags, interpreter, native::Native, parser, program::Program, search::Search,
@@ -94,12 +95,19 @@ type LazyProgram = OnceLock<Result<Arc<Program>, Abort>>;
 /// What has been compiled for one encoding.
 #[derive(Default)]
 struct Compiled {
+    opening: OnceLock<Opening>,
     plain: LazyProgram,
     memoizing: LazyProgram,
     /// Holds `None` if machine code could not be made.
     native: OnceLock<Option<Box<Native>>>,
     /// Roughly how many units the interpreter has been given.
     heat: AtomicU32,
+}
+
+/// What a program needs at the start of a match.
+struct Opening {
+    first: Next,
+    is_anchored: bool,
 }
 
 /// Where a match may start.
@@ -144,6 +152,22 @@ impl Regex {
     #[inline]
     pub fn named_groups(&self) -> &[NamedGroup] {
         &self.names
+    }
+
+    /// Whether a glance shows that `exec` would find nothing: a match could start in only one place, and the unit there
+    /// is wrong. Most attempts of a tokenizer end so.
+    #[inline(always)]
+    pub fn rules_out(&self, input: Text, start: usize, sticky: bool) -> bool {
+        let (encoding, unit, length) = match input {
+            Text::Latin1(units) => (Encoding::Latin1, units.get(start).map(|&unit| unit.into()), units.len()),
+            Text::Utf16(units) => (Encoding::Utf16, units.get(start).map(|&unit| unit.into()), units.len()),
+        };
+        self.compiled[encoding as usize].opening.get().is_some_and(|Opening { first, is_anchored }| {
+            (sticky || *is_anchored || (start + 1 == length && !first.end))
+                && !first.admits(unit)
+                // The match would start at the half before.
+                && unit.is_none_or(|unit| !(text::FIRST_TRAIL..=text::LAST_TRAIL).contains(&unit))
+        })
     }
 
     /// Finds the first match that starts at `start` or, unless `sticky`, after it. The `g` and `y` flags play no part.
@@ -200,7 +224,6 @@ impl Regex {
             None => self.warm_up(scratch, U::ENCODING, if start.sticky { 0 } else { length })?,
         };
         let result = match native {
-            Some(native) if native.rules_out(input, start) => return Ok(false),
             Some(native) => {
                 let result = native.search(
                     input,
@@ -275,7 +298,10 @@ impl Regex {
             let flags = self.flags;
             let compile = |pattern| compiler::compile(&pattern, flags, encoding, memoize).map(Arc::new);
             // The source has been parsed once, so only the lack of a thread can stop that now.
-            parser::with_tree(&self.source, flags, compile).unwrap_or(Err(Abort::TooLarge))
+            let program = parser::with_tree(&self.source, flags, compile).unwrap_or(Err(Abort::TooLarge))?;
+            let is_anchored = matches!(program.search, Search::Anchored);
+            compiled.opening.get_or_init(|| Opening { first: program.next[0], is_anchored });
+            Ok(program)
         });
         program.as_ref().map_err(|&abort| abort)
     }

@@ -103,6 +103,8 @@ pub struct Cx {
     pub(crate) trampoline: extern "C" fn(&mut Cx, Frame, Entry) -> JsResult<Value>,
     pub(crate) first_realm: Root<Option<Realm>>,
     pub(crate) has_several_realms: bool,
+    /// While there is one realm, the shape of its new arrays; zero before the first.
+    pub(crate) array_shape_id: u32,
     pub(crate) exception: Root<Value>,
     pub(crate) termination: Option<Termination>,
     pub(crate) atoms: Atoms,
@@ -163,6 +165,7 @@ impl Cx {
             trampoline: call_directly,
             first_realm: Root::default(),
             has_several_realms: false,
+            array_shape_id: 0,
             exception: Root::default(),
             termination: None,
             atoms: Atoms::default(),

@@ -1,6 +1,7 @@
 //! The keys of a `for`-`in` loop. <https://tc39.es/ecma262/#sec-enumerate-object-properties>
 
-use crate::{Cx, JsResult, List, Object, PropertyKey, Scope, ScopeCell, Storage, StorageCell, Value, trusted};
+use crate::shape::HAS_INDEX_KEYS;
+use crate::{Array, Cx, JsResult, List, Object, PropertyKey, Scope, ScopeCell, Storage, StorageCell, Value, trusted};
 use rustc_hash::FxHashSet;
 
 // A loop's state is a scope, so that optimized code can read it. Its parent keeps the shape alive.
@@ -26,7 +27,38 @@ fn cached_keys(cx: &mut Cx, object: Object) -> Option<Storage> {
     object.enumerable_names(cx)
 }
 
+/// The keys of a short chain of ordinary objects, from the lists that their shapes keep. Only the first has elements.
+fn merged_keys(cx: &mut Cx, object: Object) -> Option<List> {
+    const MAX_HOLDERS: usize = 12;
+    let shape = object.shape(cx);
+    if object.kind().is_exotic() || shape.has(HAS_INDEX_KEYS) {
+        return None;
+    }
+    let elements = object.elements().map_or(&[][..], Array::fields);
+    let keys = List::with_capacity(cx, elements.len().min(1024) + shape.count() as usize);
+    for (index, _) in (0..).zip(elements).filter(|(_, element)| !element.get().is_hole()) {
+        keys.push(cx, PropertyKey::index(index).pack());
+    }
+    let (mut holders, mut next) = ([object; MAX_HOLDERS], Some(object));
+    for depth in 0..MAX_HOLDERS {
+        let Some(holder) = next else { return Some(keys) };
+        let names = if depth == 0 { shape.listed_names(cx) } else { holder.enumerable_names(cx)? };
+        for name in names.fields() {
+            let key = PropertyKey::unpack(name.get());
+            if holders[..depth].iter().all(|nearer| nearer.locate(cx, key).is_none()) {
+                keys.push(cx, key.pack());
+            }
+        }
+        (holders[depth], next) = (holder, holder.prototype(cx));
+    }
+    None
+}
+
+#[inline(never)]
 fn collect_keys(cx: &mut Cx, object: Object) -> JsResult<Storage> {
+    if let Some(keys) = merged_keys(cx, object) {
+        return Ok(Storage::copy_of(cx, keys.values(), keys.len()));
+    }
     // `visited` keeps the keys in `seen` alive.
     let (keys, visited, mut seen) = (List::new(cx), List::new(cx), FxHashSet::default());
     let mut next = Some(object);

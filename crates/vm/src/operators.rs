@@ -131,7 +131,7 @@ impl Value {
     #[inline(always)]
     pub fn strictly_equals(self, cx: &mut Cx, other: Value) -> bool {
         if let Some(left) = self.as_string() {
-            return other.as_string().is_some_and(|right| left.equals(cx, right));
+            return matches!(other.as_string(), Some(right) if left.equals(cx, right));
         }
         if let Some(left) = self.as_number() {
             return other.as_number() == Some(left);

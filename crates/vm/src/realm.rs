@@ -251,6 +251,11 @@ impl Cx {
         if self.has_several_realms { self.realm_of_frame() } else { self.first_realm() }
     }
 
+    #[inline(always)]
+    pub fn has_several_realms(&self) -> bool {
+        self.has_several_realms
+    }
+
     #[inline]
     fn realm_of_frame(&self) -> Realm {
         self.frame.and_then(|frame| frame.callee().own_realm()).unwrap_or_else(|| self.realm_of_callers())
@@ -292,6 +297,7 @@ impl Cx {
     }
 
     /// The shape of an empty object that `new_target` asks for; that of `default` if there is none.
+    #[inline]
     pub fn shape_from_constructor(
         &mut self,
         new_target: Option<Object>,

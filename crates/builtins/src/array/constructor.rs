@@ -1,7 +1,7 @@
 //! <https://tc39.es/ecma262/#sec-array-constructor>
 
 use super::elements::{ArrayLike, create_element, tabulate};
-use crate::common::{drain, optional_callback};
+use crate::common::{drain, optional_callback, subclass_target};
 use propfan_macros::builtin;
 use propfan_vm::Iteration;
 use propfan_vm::element_flags::HOLEY;
@@ -9,7 +9,10 @@ use propfan_vm::{Args, Array, ArrayCell, Cx, Intrinsic, JsResult, Kind, Object, 
 
 #[builtin("Array", length = 1, constructor, inline = Array)]
 pub fn array(cx: &mut Cx, args: Args) -> JsResult<Array> {
-    let array = match args.new_target().filter(|&new_target| new_target != args.callee()) {
+    let array = match subclass_target(args) {
+        None if let (1, Some(length @ 0..)) = (args.all().len(), args.get(0).as_int32()) => {
+            return Array::with_length(cx, length as u64);
+        }
         None => Array::new(cx),
         new_target => {
             let shape = cx.shape_from_constructor(new_target, Intrinsic::ArrayPrototype, Kind::Array)?;
@@ -75,6 +78,11 @@ pub fn from(cx: &mut Cx, this: Value, items: Value, mapper: Value, receiver: Val
         None => Array::new(cx).object(),
     };
     let iteration = Iteration::from_method(cx, items, method.into())?;
+    // No script can see an array of this realm until it is returned.
+    if let Some(array) = result.cast::<ArrayCell>().filter(|_| constructor.is_none()) {
+        drain(cx, iteration, |cx, value, index| map(cx, value, index).and_then(|value| array.push(cx, value)))?;
+        return Ok(result);
+    }
     let length = drain(cx, iteration, |cx, value, index| {
         let value = map(cx, value, index)?;
         create_element(cx, result, index, value)

@@ -41,6 +41,9 @@ pub fn push(cx: &mut Cx, this: Value, items: &[Value]) -> JsResult<u64> {
 
 #[builtin("unshift", length = 1)]
 pub fn unshift(cx: &mut Cx, this: Value, items: &[Value]) -> JsResult<u64> {
+    if let Some(array) = writable(cx, this) {
+        return array.unshift(cx, items).map(|()| array.len().into());
+    }
     let array = ArrayLike::of(cx, this)?;
     replace(cx, array, 0..0, items)
 }

@@ -1,16 +1,17 @@
 //! The methods that find one element.
 
 use super::elements::{ArrayLike, or_undefined};
+use crate::guards::{on_array, searching_array};
 use propfan_macros::builtin;
 use propfan_vm::element_flags::INT32;
 use propfan_vm::{Cx, JsResult, Value};
 use std::ops::Range;
 
-#[builtin("at", length = 1)]
+#[builtin("at", length = 1, leaf(Any, on_array))]
 pub fn at(cx: &mut Cx, this: Value, index: Value) -> JsResult<Value> {
     let array = ArrayLike::of(cx, this)?;
     let index = absolute_index(cx, index, array.length)?;
-    index.map_or(Ok(Value::UNDEFINED), |index| array.get(cx, index))
+    index.map_or(Ok(Value::UNDEFINED), |index| array.object.get_index(cx, index))
 }
 
 /// The index below `length` that a relative one stands for.
@@ -43,7 +44,13 @@ fn search(cx: &mut Cx, array: ArrayLike, range: Range<u64>, wanted: Value, is_la
             // Adding zero drops the sign of a zero, and a number that is then no int32 has bits that no element has.
             Some(number) if simple.has(INT32) => position_of_bits(values, is_last, (number + 0.0).into()),
             Some(number) => position(values, is_last, |value| value.as_number() == Some(number)),
-            None if wanted.is_string() || wanted.as_bigint().is_some() => {
+            None if let Some(text) = wanted.as_string() => position(
+                values,
+                is_last,
+                #[inline(always)]
+                |value| matches!(value.as_string(), Some(other) if text.equals(cx, other)),
+            ),
+            None if wanted.as_bigint().is_some() => {
                 position(values, is_last, |&value| wanted.strictly_equals(cx, value))
             }
             None => position_of_bits(values, is_last, wanted),
@@ -68,7 +75,7 @@ fn tail(cx: &mut Cx, array: ArrayLike, start: Value) -> JsResult<Range<u64>> {
     Ok(if array.length == 0 { 0 } else { start.to_relative_index(cx, array.length, 0)? }..array.length)
 }
 
-#[builtin("indexOf", length = 1)]
+#[builtin("indexOf", length = 1, leaf(Int32, searching_array))]
 pub fn index_of(cx: &mut Cx, this: Value, wanted: Value, start: Value) -> JsResult<Value> {
     let array = ArrayLike::of(cx, this)?;
     let range = tail(cx, array, start)?;
@@ -83,7 +90,7 @@ pub fn last_index_of(cx: &mut Cx, this: Value, wanted: Value, rest: &[Value]) ->
     search(cx, array, 0..array.length.min(end as u64), wanted, true).map(index_or_minus_one)
 }
 
-#[builtin("includes", length = 1)]
+#[builtin("includes", length = 1, leaf(Boolean, searching_array))]
 pub fn includes(cx: &mut Cx, this: Value, wanted: Value, start: Value) -> JsResult<bool> {
     let array = ArrayLike::of(cx, this)?;
     let range = tail(cx, array, start)?;

@@ -2,7 +2,7 @@
 
 use super::memory::{self, Memory, Span};
 use super::{DataView, TypedArray};
-use crate::common::{SPECIES, not_an_instance, require_new};
+use crate::common::{SPECIES, not_an_instance, require_new, subclass_target};
 use propfan_macros::builtin;
 use propfan_vm::{
     Args, BUFFER_DETACHED, Class, Cx, Gc, Internal, Intrinsic, JsResult, Kind, Member, Object, ObjectSpec, Throw,
@@ -214,7 +214,7 @@ fn construct_buffer(cx: &mut Cx, args: Args, sharing: Sharing) -> JsResult<Array
     if max_length.is_some_and(|max| max < length) {
         return Err(cx.range_error("Invalid array buffer max length"));
     }
-    let shape = cx.shape_from_constructor(args.new_target(), sharing.prototype(), Kind::Internal)?;
+    let shape = cx.shape_from_constructor(subclass_target(args), sharing.prototype(), Kind::Internal)?;
     let memory = Memory::zeroed(cx, length, max_length)?;
     Ok(ArrayBuffer(Internal::with_shape(cx, shape, sharing.back(memory))))
 }

@@ -4,7 +4,7 @@
 use super::prototype::this_array;
 use super::window::to_count;
 use super::{ArrayBuffer, Element, TypedArray, encodings};
-use crate::common::{SPECIES, drain, optional_callback, require_constructor, require_new};
+use crate::common::{SPECIES, drain, optional_callback, require_constructor, require_new, subclass_target};
 use propfan_macros::builtin;
 use propfan_vm::{
     Args, ArrayCell, Base, Cx, Entry, Intrinsic, Iteration, JsResult, List, Member, NativeSpec, Object, ObjectSpec,
@@ -91,7 +91,7 @@ fn construct(cx: &mut Cx, args: Args, element: Element) -> JsResult<TypedArray> 
     require_new(cx, args)?;
     let first = args.get(0);
     let length = if first.is_object() { 0 } else { first.to_index(cx, "typed array length")? };
-    let shape = cx.shape_from_constructor(args.new_target(), element.prototype(), element.kind())?;
+    let shape = cx.shape_from_constructor(subclass_target(args), element.prototype(), element.kind())?;
     if let Some(buffer) = ArrayBuffer::of(first) {
         let (offset, size) = (args.get(1).to_index(cx, "typed array offset")?, element.size());
         if !offset.is_multiple_of(size as u64) {

@@ -2,9 +2,12 @@
 
 use super::window::{Window, to_count};
 use super::{ArrayBuffer, Element};
-use crate::common::{require_new, this_as};
+use crate::common::{require_new, subclass_target, this_as};
 use propfan_macros::{Trace, builtin};
-use propfan_vm::{Args, Class, Cx, Internal, Intrinsic, JsResult, Kind, Member, NativeSpec, ObjectSpec, Throw, Value};
+use propfan_vm::{
+    Args, Class, Cx, Inline, Internal, Intrinsic, JsResult, Kind, Member, NativeSpec, ObjectSpec, Shortcut, Throw,
+    Value, Yields,
+};
 
 pub(super) static CONSTRUCTOR: ObjectSpec =
     ObjectSpec::function(&CONSTRUCT, &[Member::prototype(Intrinsic::DataViewPrototype)]);
@@ -17,8 +20,8 @@ macro_rules! prototype {
             Member::getter(&BYTE_LENGTH),
             Member::getter(&BYTE_OFFSET),
             $(
-                Member::method(&NativeSpec { name: $get, length: 1, entry: get::<{ Element::$element as usize }>, is_constructor: false, inline: None }),
-                Member::method(&NativeSpec { name: $set, length: 2, entry: set::<{ Element::$element as usize }>, is_constructor: false, inline: None }),
+                Member::method(&Accessors::<{ Element::$element as usize }>::getter($get)),
+                Member::method(&Accessors::<{ Element::$element as usize }>::setter($set)),
             )*
             Member::to_string_tag("DataView"),
         ]);
@@ -60,7 +63,7 @@ fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
     if let Some(length) = length.filter(|&length| length > room as u64) {
         return Err(cx.range_error(format_args!("Invalid DataView length {length}")));
     }
-    let shape = cx.shape_from_constructor(args.new_target(), Intrinsic::DataViewPrototype, Kind::Internal)?;
+    let shape = cx.shape_from_constructor(subclass_target(args), Intrinsic::DataViewPrototype, Kind::Internal)?;
     let window = Window::new(cx, buffer, offset, length, 1)?;
     Ok(Internal::with_shape(cx, shape, DataView { window }).into())
 }
@@ -105,17 +108,58 @@ fn outside(cx: &mut Cx) -> Throw {
 }
 
 /// <https://tc39.es/ecma262/#sec-getviewvalue>
-extern "C" fn get<const ELEMENT: usize>(cx: &mut Cx, args: Args) -> JsResult<Value> {
-    let (element, view) = (Element::ALL[ELEMENT], this_as::<DataView>(cx, args.this())?);
-    let offset = to_offset(cx, args.get(0))?;
+#[inline(always)]
+fn get(cx: &mut Cx, element: Element, view: &DataView, [offset, little_endian]: [Value; 2]) -> JsResult<Value> {
+    let offset = to_offset(cx, offset)?;
     let bits = view.window.valid_span(cx)?.load(element, offset).ok_or_else(|| outside(cx))?;
-    Ok(element.decode(cx, reorder(element, bits, args.get(1))))
+    Ok(element.decode(cx, reorder(element, bits, little_endian)))
 }
 
 /// <https://tc39.es/ecma262/#sec-setviewvalue>
-extern "C" fn set<const ELEMENT: usize>(cx: &mut Cx, args: Args) -> JsResult<Value> {
-    let (element, view) = (Element::ALL[ELEMENT], this_as::<DataView>(cx, args.this())?);
-    let offset = to_offset(cx, args.get(0))?;
-    let bits = reorder(element, element.encode(cx, args.get(1))?, args.get(2));
+#[inline(always)]
+fn set(cx: &mut Cx, element: Element, view: &DataView, [offset, value, little_endian]: [Value; 3]) -> JsResult<Value> {
+    let offset = to_offset(cx, offset)?;
+    let bits = reorder(element, element.encode(cx, value)?, little_endian);
     view.window.valid_span(cx)?.store(element, offset, bits).map(Value::from).ok_or_else(|| outside(cx))
+}
+
+/// The methods for one type of element.
+struct Accessors<const ELEMENT: usize>;
+
+impl<const ELEMENT: usize> Accessors<ELEMENT> {
+    const ELEMENT: Element = Element::ALL[ELEMENT];
+    const YIELDS: Yields = match Self::ELEMENT {
+        Element::Int8 | Element::Uint8 | Element::Int16 | Element::Uint16 | Element::Int32 => Yields::Int32,
+        _ => Yields::Any,
+    };
+
+    const fn getter(name: &'static str) -> NativeSpec {
+        let inline = Some(Inline::Shortcut(&Shortcut::Leaf(Self::get_directly, Self::YIELDS)));
+        NativeSpec { inline, ..NativeSpec::new(name, 1, Self::get) }
+    }
+
+    const fn setter(name: &'static str) -> NativeSpec {
+        let inline = Some(Inline::Shortcut(&Shortcut::Leaf(Self::set_directly, Yields::Any)));
+        NativeSpec { inline, ..NativeSpec::new(name, 2, Self::set) }
+    }
+
+    extern "C" fn get(cx: &mut Cx, args: Args) -> JsResult<Value> {
+        let view = this_as::<DataView>(cx, args.this())?;
+        get(cx, Self::ELEMENT, &view, [args.get(0), args.get(1)])
+    }
+
+    extern "C" fn set(cx: &mut Cx, args: Args) -> JsResult<Value> {
+        let view = this_as::<DataView>(cx, args.this())?;
+        set(cx, Self::ELEMENT, &view, [args.get(0), args.get(1), args.get(2)])
+    }
+
+    extern "C" fn get_directly(cx: &mut Cx, this: Value, offset: Value, order: Value, _: Value) -> Option<Value> {
+        let view = this.cast::<Internal<DataView>>().filter(|_| offset.is_number())?;
+        get(cx, Self::ELEMENT, &view, [offset, order]).ok()
+    }
+
+    extern "C" fn set_directly(cx: &mut Cx, this: Value, offset: Value, value: Value, order: Value) -> Option<Value> {
+        let view = this.cast::<Internal<DataView>>().filter(|_| offset.is_number() && !value.is_object())?;
+        set(cx, Self::ELEMENT, &view, [offset, value, order]).ok()
+    }
 }

@@ -94,7 +94,7 @@ impl Element {
     pub(super) fn decode(self, cx: &mut Cx, bits: u64) -> Value {
         match self {
             Element::BigInt64 => BigInt::from_i64(cx, bits as i64).into(),
-            Element::BigUint64 => BigInt::new(cx, bits).into(),
+            Element::BigUint64 => BigInt::from_u64(cx, bits).into(),
             _ if self.is_float() => self.decode_number(bits).into(),
             _ => self.decode_integer(bits).into(),
         }

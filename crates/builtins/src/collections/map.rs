@@ -1,7 +1,7 @@
 //! <https://tc39.es/ecma262/#sec-map-objects>
 
 use super::table::MAP;
-use super::{Collection, Map, insert, iterator, method};
+use super::{Collection, Map, iterator};
 use crate::array::iterator::Yields;
 use crate::common::{SPECIES, drain};
 use propfan_macros::builtin;
@@ -33,7 +33,7 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
 ]);
 
 pub static ENTRIES_FUNCTION: ObjectSpec = ObjectSpec::function(&ENTRIES, &[]);
-pub static SET: NativeSpec = method("set", 2, insert::<Map>);
+pub static SET: NativeSpec = Map::SET;
 
 #[builtin("entries")]
 fn entries(cx: &mut Cx, this: Value) -> JsResult<Value> {

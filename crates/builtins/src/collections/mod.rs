@@ -6,11 +6,11 @@ mod set;
 mod table;
 mod weak;
 
-use crate::common::{drain, require_new, this_as};
+use crate::common::{drain, require_new, subclass_target, this_as};
 pub use iterator::preview;
 use propfan_vm::{
-    Args, ArrayCell, Class, Cx, Gc, Internal, Intrinsic, Iteration, JsResult, Kind, NativeSpec, Object, ObjectSpec,
-    Value, key,
+    Args, ArrayCell, Class, Cx, Gc, Inline, Internal, Intrinsic, Iteration, JsResult, Kind, NativeSpec, Object,
+    ObjectSpec, Shortcut, Value, Yields, key,
 };
 use table::{MAP, Table};
 pub(crate) use weak::{WeakMap, can_be_held_weakly};
@@ -40,6 +40,27 @@ impl<const WIDTH: usize> Class for Table<WIDTH> {
     const NAME: &'static str = if WIDTH == MAP { "Map" } else { "Set" };
 }
 
+/// A method that runs no script, and so is its own shortcut.
+macro_rules! leaf_method {
+    ($name:literal, $length:literal, $yields:ident, $function:ident::<$class:ty>) => {{
+        extern "C" fn entry<T: Collection>(cx: &mut Cx, args: Args) -> JsResult<Value> {
+            let collection = this_as::<T>(cx, args.this())?;
+            $function(cx, collection, args.get(0), args.get(1))
+        }
+        extern "C" fn leaf<T: Collection>(
+            cx: &mut Cx,
+            this: Value,
+            key: Value,
+            value: Value,
+            _: Value,
+        ) -> Option<Value> {
+            $function::<T>(cx, this.cast()?, key, value).ok()
+        }
+        let inline = Some(Inline::Shortcut(&Shortcut::Leaf(leaf::<$class>, Yields::$yields)));
+        NativeSpec { inline, ..method($name, $length, entry::<$class>) }
+    }};
+}
+
 /// What maps, sets and their weak kin have in common, and the methods that follow from it.
 pub(crate) trait Collection: Class + Default {
     const HAS_VALUES: bool;
@@ -58,9 +79,11 @@ pub(crate) trait Collection: Class + Default {
     fn admit(cx: &mut Cx, key: Value) -> JsResult<Value>;
 
     const CONSTRUCT: NativeSpec = NativeSpec { is_constructor: true, ..method(Self::NAME, 0, construct::<Self>) };
-    const HAS: NativeSpec = method("has", 1, has::<Self>);
-    const DELETE: NativeSpec = method("delete", 1, delete::<Self>);
-    const GET: NativeSpec = method("get", 1, get::<Self>);
+    const HAS: NativeSpec = leaf_method!("has", 1, Boolean, has::<Self>);
+    const DELETE: NativeSpec = leaf_method!("delete", 1, Boolean, delete::<Self>);
+    const GET: NativeSpec = leaf_method!("get", 1, Any, get::<Self>);
+    const SET: NativeSpec = leaf_method!("set", 2, Any, insert::<Self>);
+    const ADD: NativeSpec = leaf_method!("add", 1, Any, insert::<Self>);
     const GET_OR_INSERT: NativeSpec = method("getOrInsert", 2, get_or_insert::<Self>);
     const GET_OR_INSERT_COMPUTED: NativeSpec = method("getOrInsertComputed", 2, get_or_insert_computed::<Self>);
 
@@ -110,7 +133,7 @@ impl<const WIDTH: usize> Collection for Table<WIDTH> {
 /// <https://tc39.es/ecma262/#sec-map-iterable> and its kin.
 extern "C" fn construct<T: Collection>(cx: &mut Cx, args: Args) -> JsResult<Value> {
     require_new(cx, args)?;
-    let shape = cx.shape_from_constructor(args.new_target(), T::PROTOTYPE, Kind::Internal)?;
+    let shape = cx.shape_from_constructor(subclass_target(args), T::PROTOTYPE, Kind::Internal)?;
     let collection = Internal::with_shape(cx, shape, T::default());
     if !args.get(0).is_nullish() {
         let adder = collection
@@ -141,21 +164,29 @@ fn add_item<T: Collection>(cx: &mut Cx, collection: Gc<Internal<T>>, adder: Obje
     adder.call(cx, collection.into(), &pair[..1 + usize::from(T::HAS_VALUES)]).map(drop)
 }
 
-extern "C" fn has<T: Collection>(cx: &mut Cx, args: Args) -> JsResult<Value> {
-    Ok(this_as::<T>(cx, args.this())?.lookup(cx, args.get(0)).is_some().into())
+#[inline(always)]
+fn has<T: Collection>(cx: &mut Cx, collection: Gc<Internal<T>>, key: Value, _: Value) -> JsResult<Value> {
+    Ok(collection.lookup(cx, key).is_some().into())
 }
 
-extern "C" fn get<T: Collection>(cx: &mut Cx, args: Args) -> JsResult<Value> {
-    Ok(this_as::<T>(cx, args.this())?.lookup(cx, args.get(0)).unwrap_or_default())
+#[inline(always)]
+fn get<T: Collection>(cx: &mut Cx, collection: Gc<Internal<T>>, key: Value, _: Value) -> JsResult<Value> {
+    Ok(collection.lookup(cx, key).unwrap_or_default())
 }
 
-extern "C" fn insert<T: Collection>(cx: &mut Cx, args: Args) -> JsResult<Value> {
-    let value = if T::HAS_VALUES { args.get(1) } else { Value::UNDEFINED };
-    this_as::<T>(cx, args.this())?.store(cx, args.get(0), value).map(|()| args.this())
+#[inline(always)]
+fn insert<T: Collection>(cx: &mut Cx, collection: Gc<Internal<T>>, key: Value, value: Value) -> JsResult<Value> {
+    collection.store(cx, key, if T::HAS_VALUES { value } else { Value::UNDEFINED }).map(|()| collection.into())
 }
 
-extern "C" fn delete<T: Collection>(cx: &mut Cx, args: Args) -> JsResult<Value> {
-    Ok(this_as::<T>(cx, args.this())?.discard(cx, args.get(0)).into())
+#[inline(always)]
+fn delete<T: Collection>(cx: &mut Cx, collection: Gc<Internal<T>>, key: Value, _: Value) -> JsResult<Value> {
+    Ok(collection.discard(cx, key).into())
+}
+
+#[inline(always)]
+fn size<T: Collection>(_: &mut Cx, collection: Gc<Internal<T>>, _: Value, _: Value) -> JsResult<Value> {
+    Ok(collection.count().into())
 }
 
 extern "C" fn get_or_insert<T: Collection>(cx: &mut Cx, args: Args) -> JsResult<Value> {
@@ -174,13 +205,9 @@ extern "C" fn get_or_insert_computed<T: Collection>(cx: &mut Cx, args: Args) -> 
 }
 
 impl<const WIDTH: usize> Table<WIDTH> {
-    const SIZE: NativeSpec = method("get size", 0, Self::get_size);
+    const SIZE: NativeSpec = leaf_method!("get size", 0, Int32, size::<Self>);
     const CLEAR: NativeSpec = method("clear", 0, Self::clear_all);
     const FOR_EACH: NativeSpec = method("forEach", 1, Self::for_each);
-
-    extern "C" fn get_size(cx: &mut Cx, args: Args) -> JsResult<Value> {
-        Ok(this_as::<Self>(cx, args.this())?.size().into())
-    }
 
     extern "C" fn clear_all(cx: &mut Cx, args: Args) -> JsResult<Value> {
         this_as::<Self>(cx, args.this())?.clear(cx);

@@ -1,7 +1,7 @@
 //! <https://tc39.es/ecma262/#sec-set-objects>
 
 use super::table::SET;
-use super::{Collection, Set, insert, iterator, method};
+use super::{Collection, Set, iterator};
 use crate::array::iterator::Yields;
 use crate::common::{SPECIES, this_as};
 use propfan_macros::builtin;
@@ -36,7 +36,7 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
 
 pub static VALUES_FUNCTION: ObjectSpec = ObjectSpec::function(&VALUES, &[]);
 static HAS: NativeSpec = Set::HAS;
-pub static ADD: NativeSpec = method("add", 1, insert::<Set>);
+pub static ADD: NativeSpec = Set::ADD;
 
 type SetObject = Gc<Internal<Set>>;
 

@@ -3,8 +3,8 @@
 //! The key of a free entry is `undefined`; that of one that was deleted, or whose key died, is a hole.
 //! Invariant: some entry is free, so every probe ends.
 
+use super::Collection;
 use super::table::Key;
-use super::{Collection, insert, method};
 use propfan_vm::{
     Class, Cx, Field, Gc, Intrinsic, JsResult, Member, NativeSpec, ObjectSpec, Record, Trace, Tracer, Value,
 };
@@ -13,8 +13,8 @@ use std::cell::Cell;
 pub type WeakMap = WeakTable<true>;
 type WeakSet = WeakTable<false>;
 
-static SET: NativeSpec = method("set", 2, insert::<WeakMap>);
-static ADD: NativeSpec = method("add", 1, insert::<WeakSet>);
+static SET: NativeSpec = WeakMap::SET;
+static ADD: NativeSpec = WeakSet::ADD;
 
 pub static MAP_CONSTRUCTOR: ObjectSpec =
     ObjectSpec::function(&WeakMap::CONSTRUCT, &[Member::prototype(Intrinsic::WeakMapPrototype)]);

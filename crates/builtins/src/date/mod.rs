@@ -5,6 +5,7 @@ mod format;
 mod parse;
 mod zone;
 
+use crate::common::subclass_target;
 use crate::environment::current_time;
 use calendar::{DAY, HOUR, MILLISECOND, MINUTE, MONTH, MS_PER_MINUTE, Parts, SECOND, WEEKDAY, YEAR, clip};
 use propfan_macros::{Trace, builtin};
@@ -185,7 +186,7 @@ fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
         &[value] => time_from_value(cx, value)?,
         parts => time_from_arguments(cx, parts).map(|time| zone::local_to_utc(cx, time))?,
     };
-    let shape = cx.shape_from_constructor(args.new_target(), Intrinsic::DatePrototype, Kind::Internal)?;
+    let shape = cx.shape_from_constructor(subclass_target(args), Intrinsic::DatePrototype, Kind::Internal)?;
     Ok(Internal::with_shape(cx, shape, Date::new(time)).into())
 }
 

@@ -3,7 +3,7 @@
 mod call_site;
 mod stack;
 
-use crate::common::{drain, require_object, text};
+use crate::common::{drain, require_object, subclass_target, text};
 use propfan_macros::builtin;
 use propfan_vm::{
     Args, Array, Attributes, Base, Cx, ErrorData, Init, Internal, Intrinsic, Iteration, JsResult, JsString, Kind,
@@ -72,7 +72,7 @@ static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
 ]);
 
 fn create(cx: &mut Cx, args: Args, prototype: Intrinsic, message: Value, options: Value) -> JsResult<Object> {
-    let shape = cx.shape_from_constructor(args.new_target(), prototype, Kind::Internal)?;
+    let shape = cx.shape_from_constructor(subclass_target(args), prototype, Kind::Internal)?;
     let message = (!message.is_undefined()).then(|| message.to_js_string(cx)).transpose()?;
     // The trace starts at the `new`, not in the constructors of subclasses.
     let outermost =

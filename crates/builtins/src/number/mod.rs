@@ -3,10 +3,12 @@
 pub(crate) mod format;
 mod parse;
 
-use crate::common::{box_if_constructing, this_primitive};
+use crate::common::{box_if_constructing, conversion, this_primitive};
+use crate::guards::{always, of_primitives, on_number};
 use propfan_macros::builtin;
 use propfan_vm::{
-    Args, Base, Cx, Intrinsic, JsResult, JsString, MAX_SAFE_INTEGER, Member, Object, ObjectSpec, Value, number,
+    Args, Base, Cx, Intrinsic, JsResult, JsString, MAX_SAFE_INTEGER, Member, Object, ObjectSpec, Shortcut, Value,
+    number,
 };
 use std::ops::RangeInclusive;
 
@@ -60,39 +62,52 @@ pub(crate) fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
     })
 }
 
-#[builtin("Number", length = 1, constructor)]
+#[inline(always)]
+fn convert(cx: &mut Cx, value: Value) -> JsResult<Value> {
+    value.to_numeric(cx).map(|numeric| numeric.as_bigint().map_or(numeric, |bigint| bigint.to_f64().into()))
+}
+
+static CONVERT: &Shortcut =
+    conversion!(Any, |cx, value| (!value.is_object() && !value.is_undefined()).then(|| convert(cx, value).ok())?);
+
+#[builtin("Number", length = 1, constructor, inline = Shortcut(CONVERT))]
 fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
-    let numeric = args.all().first().map_or(Ok(Value::int32(0)), |value| value.to_numeric(cx))?;
-    let number = numeric.as_bigint().map_or(numeric, |bigint| bigint.to_f64().into());
+    let number = args.all().first().map_or(Ok(Value::int32(0)), |&value| convert(cx, value))?;
     box_if_constructing(cx, args, number, Intrinsic::NumberPrototype)
 }
 
-#[builtin("isFinite", length = 1)]
+#[builtin("isFinite", length = 1, leaf(Boolean, of_primitives))]
 pub(crate) fn is_finite(cx: &mut Cx, _this: Value, value: Value) -> JsResult<bool> {
     value.to_number(cx).map(f64::is_finite)
 }
 
-#[builtin("isNaN", length = 1)]
+#[builtin("isNaN", length = 1, leaf(Boolean, of_primitives))]
 pub(crate) fn is_nan(cx: &mut Cx, _this: Value, value: Value) -> JsResult<bool> {
     value.to_number(cx).map(f64::is_nan)
 }
 
-#[builtin("isFinite", length = 1)]
+#[builtin("isFinite", length = 1, leaf(Boolean, always))]
 fn number_is_finite(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.as_number().is_some_and(f64::is_finite))
 }
 
-#[builtin("isNaN", length = 1)]
+#[builtin("isNaN", length = 1, leaf(Boolean, always))]
 fn number_is_nan(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.as_number().is_some_and(f64::is_nan))
 }
 
-#[builtin("isInteger", length = 1)]
-fn is_integer(_this: Value, value: Value) -> JsResult<bool> {
-    Ok(value.is_int32() || value.as_number().is_some_and(|x| x.fract() == 0.0))
+/// `fract` would be a call.
+#[inline(always)]
+pub(crate) fn is_whole(x: f64) -> bool {
+    if x.abs() <= MAX_SAFE_INTEGER as f64 { x as i64 as f64 == x } else { x.is_finite() }
 }
 
-#[builtin("isSafeInteger", length = 1)]
+#[builtin("isInteger", length = 1, leaf(Boolean, always))]
+fn is_integer(_this: Value, value: Value) -> JsResult<bool> {
+    Ok(value.is_int32() || value.as_number().is_some_and(is_whole))
+}
+
+#[builtin("isSafeInteger", length = 1, leaf(Boolean, always))]
 fn is_safe_integer(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.as_number().is_some_and(|x| x.abs() <= MAX_SAFE_INTEGER as f64 && x as i64 as f64 == x))
 }
@@ -121,7 +136,7 @@ fn to_exponential(cx: &mut Cx, this: Value, fraction_digits: Value) -> JsResult<
     Ok(JsString::from_utf8(cx, &format::exponential(x, (!fraction_digits.is_undefined()).then_some(count + 1))))
 }
 
-#[builtin("toFixed", length = 1)]
+#[builtin("toFixed", length = 1, leaf(String, on_number))]
 fn to_fixed(cx: &mut Cx, this: Value, fraction_digits: Value) -> JsResult<JsString> {
     let x = this_primitive(cx, this, "Number.prototype.toFixed", Value::as_number)?;
     let count = fraction_digits.to_integer_or_infinity(cx)?;
@@ -140,7 +155,7 @@ fn to_precision(cx: &mut Cx, this: Value, precision: Value) -> JsResult<JsString
     Ok(JsString::from_utf8(cx, &format::precision(x, count)))
 }
 
-#[builtin("toString", length = 1)]
+#[builtin("toString", length = 1, leaf(String, on_number))]
 fn to_string(cx: &mut Cx, this: Value, radix: Value) -> JsResult<JsString> {
     let x = this_primitive(cx, this, "Number.prototype.toString", Value::as_number)?;
     let radix = to_radix(cx, radix)?;

@@ -1,5 +1,6 @@
 //! `parseInt` and `parseFloat`, which read the longest number at the start of a string.
 
+use crate::guards::of_primitives;
 use dashu_int::UBig;
 use propfan_macros::builtin;
 use propfan_vm::{Chars, Cx, JsResult, Value, number};
@@ -23,7 +24,7 @@ fn split_sign(chars: Chars<'_>) -> (f64, Chars<'_>) {
     (sign, chars.slice(start + usize::from(is_one_of(chars, start, b"+-"))..chars.len()))
 }
 
-#[builtin("parseFloat", length = 1)]
+#[builtin("parseFloat", length = 1, leaf(Any, of_primitives))]
 pub(super) fn parse_float(cx: &mut Cx, _this: Value, text: Value) -> JsResult<f64> {
     if let Some(x) = text.as_number() {
         return Ok(x + 0.0);
@@ -49,7 +50,7 @@ pub(super) fn parse_float(cx: &mut Cx, _this: Value, text: Value) -> JsResult<f6
     Ok(sign * number::parse(chars.slice(0..end)))
 }
 
-#[builtin("parseInt", length = 2)]
+#[builtin("parseInt", length = 2, leaf(Any, of_primitives))]
 pub(super) fn parse_int(cx: &mut Cx, _this: Value, text: Value, radix: Value) -> JsResult<f64> {
     // Such a number prints without an exponent.
     if let Some(x) = text.as_number().filter(|x| (1.0..1e15).contains(&x.abs()))

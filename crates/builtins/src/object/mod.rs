@@ -3,6 +3,7 @@
 pub mod prototype;
 
 use crate::common::{drain, object_or_null, plain_from_constructor, require_object};
+use crate::guards::{always, of_inert_object, of_plain_object};
 use propfan_macros::builtin;
 use propfan_vm::{
     Args, Array, ArrayCell, Attributes, Cx, Descriptor, Integrity, Intrinsic, Iteration, JsResult, List, Member,
@@ -168,7 +169,7 @@ fn define_property(cx: &mut Cx, _: Value, object: Value, key: Value, descriptor:
     Ok(object)
 }
 
-#[builtin("keys", length = 1)]
+#[builtin("keys", length = 1, leaf(Any, of_plain_object))]
 fn keys(cx: &mut Cx, _: Value, object: Value) -> JsResult<Array> {
     let object = object.to_object(cx)?;
     match object.enumerable_names(cx) {
@@ -278,7 +279,7 @@ fn get_own_property_symbols(cx: &mut Cx, _: Value, object: Value) -> JsResult<Ar
     keys_where(cx, object, |_, key| Ok(key.as_symbol().is_some()))
 }
 
-#[builtin("getPrototypeOf", length = 1)]
+#[builtin("getPrototypeOf", length = 1, leaf(Any, of_inert_object))]
 fn get_prototype_of(cx: &mut Cx, _: Value, object: Value) -> JsResult<Value> {
     object.to_object(cx)?.get_prototype(cx).map(object_or_null)
 }
@@ -309,13 +310,13 @@ fn set_prototype_of(cx: &mut Cx, _: Value, object: Value, prototype: Value) -> J
     Ok(object)
 }
 
-#[builtin("hasOwn", length = 2)]
+#[builtin("hasOwn", length = 2, leaf(Boolean, of_plain_object))]
 fn has_own(cx: &mut Cx, _: Value, object: Value, key: Value) -> JsResult<bool> {
     let (object, key) = (object.to_object(cx)?, key.to_property_key(cx)?);
     object.has_own(cx, key)
 }
 
-#[builtin("is", length = 2)]
+#[builtin("is", length = 2, leaf(Boolean, always))]
 fn is(cx: &mut Cx, _: Value, left: Value, right: Value) -> JsResult<bool> {
     Ok(left.same_value(cx, right))
 }

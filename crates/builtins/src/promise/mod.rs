@@ -47,7 +47,7 @@ fn construct(cx: &mut Cx, args: Args) -> JsResult<Promise> {
     if !executor.is_callable() {
         return Err(cx.type_error(format_args!("Promise resolver {} is not a function", executor.describe(cx))));
     }
-    let new_target = args.new_target().filter(|&new_target| new_target != args.callee());
+    let new_target = crate::common::subclass_target(args);
     let shape = cx.shape_from_constructor(new_target, Intrinsic::PromisePrototype, Kind::Internal)?;
     let promise = Internal::with_shape(cx, shape, PromiseData::default());
     promise.execute(cx, |cx, functions| executor.call(cx, Value::UNDEFINED, &functions))?;

@@ -2,6 +2,7 @@
 
 use super::matcher::Matcher;
 use super::{RegExpData, allocate, is_regexp, to_pattern};
+use crate::common::subclass_target;
 use crate::string::replacer::span;
 use propfan_macros::builtin;
 use propfan_vm::{
@@ -68,7 +69,7 @@ fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
             if flags.is_undefined() { source.get(cx, key!("flags"))? } else { flags },
         );
     }
-    let subclass = args.new_target().filter(|&target| target != callee);
+    let subclass = subclass_target(args);
     let root = cx.shape_from_constructor(subclass, Intrinsic::RegExpPrototype, Kind::Internal)?;
     let pattern = same.map_or_else(|| to_pattern(cx, source, flags), Ok)?;
     Ok(allocate(cx, root, pattern, subclass.is_none()).into())

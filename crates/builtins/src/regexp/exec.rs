@@ -2,6 +2,7 @@
 
 use super::matcher::{Matcher, Pattern, last_span};
 use super::{RegExp, RegExpData, has_first_shape, this_object, this_regexp};
+use crate::guards::of_primitives;
 use crate::string::replacer::span;
 use propfan_macros::builtin;
 use propfan_regexp::Flags;
@@ -27,12 +28,18 @@ pub(super) fn set_last_index(cx: &mut Cx, regexp: RegExp, index: usize) -> JsRes
     Ok(())
 }
 
+/// Whether a match starts at `lastIndex`, and moves it.
+#[inline(always)]
+fn goes_on(pattern: Pattern) -> bool {
+    pattern.has(Flags::GLOBAL) || pattern.has(Flags::STICKY)
+}
+
 /// <https://tc39.es/ecma262/#sec-regexpbuiltinexec>, up to making the result.
 #[inline(always)]
 pub(super) fn run(cx: &mut Cx, regexp: RegExp, input: JsString) -> JsResult<Option<Range<usize>>> {
     let start = last_index(cx, regexp).to_length(cx)? as usize;
     let pattern = regexp.pattern.get();
-    let goes_on = pattern.has(Flags::GLOBAL) || pattern.has(Flags::STICKY);
+    let goes_on = goes_on(pattern);
     let found = pattern.find(cx, input, if goes_on { start } else { 0 }, pattern.has(Flags::STICKY))?;
     if goes_on {
         set_last_index(cx, regexp, found.as_ref().map_or(0, |found| found.end))?;
@@ -80,6 +87,11 @@ pub(super) fn builtin_exec(cx: &mut Cx, regexp: RegExp, input: JsString) -> JsRe
     Ok(run(cx, regexp, input)?.map(|found| match_array(cx, regexp.pattern.get(), input, found.start)))
 }
 
+#[inline(always)]
+fn has_builtin_exec(cx: &mut Cx, regexp: RegExp) -> bool {
+    has_first_shape(cx, regexp) && cx.is_intact(Protector::RegExpExec)
+}
+
 /// What `RegExpExec` runs.
 enum Exec {
     Builtin(RegExp),
@@ -90,8 +102,7 @@ impl Exec {
     #[inline(always)]
     fn of(cx: &mut Cx, object: Object) -> JsResult<Exec> {
         if let Some(regexp) = object.cast::<Internal<RegExpData>>()
-            && has_first_shape(cx, regexp)
-            && cx.is_intact(Protector::RegExpExec)
+            && has_builtin_exec(cx, regexp)
         {
             return Ok(Exec::Builtin(regexp));
         }
@@ -133,7 +144,15 @@ pub(super) fn exec(cx: &mut Cx, this: Value, input: Value) -> JsResult<Value> {
     Ok(builtin_exec(cx, regexp, input)?.map_or(Value::NULL, Value::from))
 }
 
-#[builtin("test", length = 1)]
+/// Whether a search runs no script and leaves `lastIndex` alone.
+#[inline(always)]
+fn is_stateless(cx: &mut Cx, this: Value, arguments: &[Value]) -> bool {
+    let regexp = this.cast::<Internal<RegExpData>>().filter(|&regexp| has_builtin_exec(cx, regexp));
+    regexp.is_some_and(|regexp| !goes_on(regexp.pattern.get()) && last_index(cx, regexp).is_number())
+        && of_primitives(cx, this, arguments)
+}
+
+#[builtin("test", length = 1, leaf(Boolean, is_stateless))]
 pub(super) fn test(cx: &mut Cx, this: Value, input: Value) -> JsResult<bool> {
     let (object, input) = (this_object(cx, this, "test")?, input.to_js_string(cx)?);
     Ok(match Exec::of(cx, object)? {

@@ -111,6 +111,12 @@ pub(super) fn advance(chars: Chars<'_>, index: usize, is_unicode: bool) -> usize
     index + if is_unicode { code_point(chars, index).map_or(1, |(_, length)| length) } else { 1 }
 }
 
+enum Attempt {
+    Found(u32, u32),
+    Failed,
+    Aborted(Abort),
+}
+
 impl PatternData {
     #[inline]
     pub fn has(&self, flag: Flags) -> bool {
@@ -126,27 +132,42 @@ impl PatternData {
         start: usize,
         sticky: bool,
     ) -> JsResult<Option<Range<usize>>> {
-        let is_found =
-            self.attempt(cx, input, start, sticky).or_else(|abort| self.retry(cx, input, start, sticky, abort))?;
-        Ok(if is_found { last_span(cx, 0) } else { None })
+        if input.ready_chars().is_some_and(|chars| self.regex.rules_out(text(chars), start, sticky)) {
+            return Ok(None);
+        }
+        match self.attempt(cx, input, start, sticky) {
+            Attempt::Found(start, end) => Ok(Some(start as usize..end as usize)),
+            Attempt::Failed => Ok(None),
+            Attempt::Aborted(abort) => self.retry(cx, input, start, sticky, abort),
+        }
     }
 
     #[inline(never)]
-    fn attempt(&self, cx: &mut Cx, input: JsString, start: usize, sticky: bool) -> Result<bool, Abort> {
+    fn attempt(&self, cx: &mut Cx, input: JsString, start: usize, sticky: bool) -> Attempt {
         let chars = input.chars(cx);
         let Matcher { scratch, interrupter, last_input, assigned_input, .. } = cx.state::<Matcher>();
         let is_interrupted = || interrupter.as_ref().is_some_and(Interrupter::is_stop_requested);
-        let is_found = self.regex.exec(scratch, text(chars), start, sticky, &is_interrupted)?;
-        if is_found {
-            last_input.set(Some(input));
-            assigned_input.set(None);
+        match self.regex.exec(scratch, text(chars), start, sticky, &is_interrupted) {
+            Ok(true) => {
+                last_input.set(Some(input));
+                assigned_input.set(None);
+                Attempt::Found(scratch.last_match()[0], scratch.last_match()[1])
+            }
+            Ok(false) => Attempt::Failed,
+            Err(abort) => Attempt::Aborted(abort),
         }
-        Ok(is_found)
     }
 
     /// Gives a match whose stack was too small all the room that the memory limit has left. Any other abort throws.
     #[cold]
-    fn retry(&self, cx: &mut Cx, input: JsString, start: usize, sticky: bool, mut abort: Abort) -> JsResult<bool> {
+    fn retry(
+        &self,
+        cx: &mut Cx,
+        input: JsString,
+        start: usize,
+        sticky: bool,
+        mut abort: Abort,
+    ) -> JsResult<Option<Range<usize>>> {
         let mut is_collected = false;
         while abort == Abort::OutOfMemory {
             let room = cx.heap.limit().saturating_sub(cx.heap.used_bytes());
@@ -154,8 +175,9 @@ impl PatternData {
             let result = self.attempt(cx, input, start, sticky);
             cx.state::<Matcher>().scratch.set_memory_limit(UNCOUNTED_STACK);
             abort = match result {
-                Ok(is_found) => return Ok(is_found),
-                Err(abort) => abort,
+                Attempt::Found(..) => return Ok(last_span(cx, 0)),
+                Attempt::Failed => return Ok(None),
+                Attempt::Aborted(abort) => abort,
             };
             if abort != Abort::OutOfMemory || room >= MAX_STACK {
                 break;

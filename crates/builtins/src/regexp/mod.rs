@@ -142,7 +142,7 @@ pub(crate) fn untouched(cx: &mut Cx, value: Value) -> Option<RegExp> {
         .then_some(regexp)
 }
 
-#[inline]
+#[inline(always)]
 fn allocate(cx: &mut Cx, root: Shape, pattern: Pattern, is_direct_instance: bool) -> RegExp {
     let shape = if is_direct_instance { first_shape(cx) } else { with_last_index(cx, root) };
     let legacy_realm = is_direct_instance.then(|| cx.realm()).into();
@@ -151,7 +151,7 @@ fn allocate(cx: &mut Cx, root: Shape, pattern: Pattern, is_direct_instance: bool
     regexp
 }
 
-#[inline]
+#[inline(always)]
 fn instantiate(cx: &mut Cx, pattern: Pattern) -> RegExp {
     let root = cx.root_shape(Intrinsic::RegExpPrototype, Kind::Internal);
     allocate(cx, root, pattern, true)

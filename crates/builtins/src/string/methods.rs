@@ -2,6 +2,7 @@
 
 use super::search::{find, find_last, is_at};
 use super::{code_point, this_string};
+use crate::guards::on_string;
 use crate::regexp::is_regexp;
 use propfan_macros::builtin;
 use propfan_vm::{Chars, Cx, JsResult, JsString, Value, number};
@@ -24,7 +25,7 @@ fn unit_at(cx: &mut Cx, this: Value, method: &str, position: Value) -> JsResult<
     Ok(string.chars(cx).get(position as usize))
 }
 
-#[builtin("at", length = 1)]
+#[builtin("at", length = 1, leaf(Any, on_string))]
 pub(super) fn at(cx: &mut Cx, this: Value, index: Value) -> JsResult<Value> {
     let (string, index) = (this_string(cx, this, "at")?, to_integer(cx, index)?);
     let unit = string.chars(cx).get(if index < 0 { index + string.len() as isize } else { index } as usize);
@@ -41,7 +42,7 @@ pub(super) fn char_code_at(cx: &mut Cx, this: Value, position: Value) -> JsResul
     Ok(unit_at(cx, this, "charCodeAt", position)?.map_or(Value::NAN, Value::from))
 }
 
-#[builtin("codePointAt", length = 1)]
+#[builtin("codePointAt", length = 1, leaf(Any, on_string))]
 pub(super) fn code_point_at(cx: &mut Cx, this: Value, position: Value) -> JsResult<Value> {
     let (string, position) = (this_string(cx, this, "codePointAt")?, to_integer(cx, position)?);
     Ok(code_point(string.chars(cx), position as usize).map_or(Value::UNDEFINED, |(code, _)| code.into()))
@@ -67,33 +68,33 @@ fn literal_search<'a>(cx: &mut Cx, this: Value, method: &str, search: Value) -> 
     Ok((string.chars(cx), search.to_js_string(cx)?.chars(cx)))
 }
 
-#[builtin("startsWith", length = 1)]
+#[builtin("startsWith", length = 1, leaf(Boolean, on_string))]
 pub(super) fn starts_with(cx: &mut Cx, this: Value, search: Value, position: Value) -> JsResult<bool> {
     let (chars, search) = literal_search(cx, this, "startsWith", search)?;
     Ok(is_at(chars, search, to_position(cx, position, chars.len(), 0)?))
 }
 
-#[builtin("endsWith", length = 1)]
+#[builtin("endsWith", length = 1, leaf(Boolean, on_string))]
 pub(super) fn ends_with(cx: &mut Cx, this: Value, search: Value, position: Value) -> JsResult<bool> {
     let (chars, search) = literal_search(cx, this, "endsWith", search)?;
     let end = to_position(cx, position, chars.len(), chars.len())?;
     Ok(end.checked_sub(search.len()).is_some_and(|start| is_at(chars, search, start)))
 }
 
-#[builtin("includes", length = 1)]
+#[builtin("includes", length = 1, leaf(Boolean, on_string))]
 pub(super) fn includes(cx: &mut Cx, this: Value, search: Value, position: Value) -> JsResult<bool> {
     let (chars, search) = literal_search(cx, this, "includes", search)?;
     Ok(find(chars, search, to_position(cx, position, chars.len(), 0)?).is_some())
 }
 
-#[builtin("indexOf", length = 1)]
+#[builtin("indexOf", length = 1, leaf(Int32, on_string))]
 pub(super) fn index_of(cx: &mut Cx, this: Value, search: Value, position: Value) -> JsResult<i32> {
     let (string, search) = (this_string(cx, this, "indexOf")?, search.to_js_string(cx)?);
     let start = to_position(cx, position, string.len(), 0)?;
     Ok(find(string.chars(cx), search.chars(cx), start).map_or(-1, |index| index as i32))
 }
 
-#[builtin("lastIndexOf", length = 1)]
+#[builtin("lastIndexOf", length = 1, leaf(Int32, on_string))]
 pub(super) fn last_index_of(cx: &mut Cx, this: Value, search: Value, position: Value) -> JsResult<i32> {
     let (string, search) = (this_string(cx, this, "lastIndexOf")?, search.to_js_string(cx)?);
     // `min` ignores a NaN.
@@ -101,7 +102,7 @@ pub(super) fn last_index_of(cx: &mut Cx, this: Value, search: Value, position: V
     Ok(find_last(string.chars(cx), search.chars(cx), start).map_or(-1, |index| index as i32))
 }
 
-#[builtin("slice", length = 2)]
+#[builtin("slice", length = 2, leaf(String, on_string))]
 pub(super) fn slice(cx: &mut Cx, this: Value, start: Value, end: Value) -> JsResult<JsString> {
     let string = this_string(cx, this, "slice")?;
     let length = string.len() as u64;
@@ -109,14 +110,14 @@ pub(super) fn slice(cx: &mut Cx, this: Value, start: Value, end: Value) -> JsRes
     Ok(string.substring(cx, start as usize..end.max(start) as usize))
 }
 
-#[builtin("substring", length = 2)]
+#[builtin("substring", length = 2, leaf(String, on_string))]
 pub(super) fn substring(cx: &mut Cx, this: Value, start: Value, end: Value) -> JsResult<JsString> {
     let string = this_string(cx, this, "substring")?;
     let (start, end) = (to_position(cx, start, string.len(), 0)?, to_position(cx, end, string.len(), string.len())?);
     Ok(string.substring(cx, start.min(end)..start.max(end)))
 }
 
-#[builtin("substr", length = 2)]
+#[builtin("substr", length = 2, leaf(String, on_string))]
 pub(super) fn substr(cx: &mut Cx, this: Value, start: Value, length: Value) -> JsResult<JsString> {
     let string = this_string(cx, this, "substr")?;
     let start = start.to_relative_index(cx, string.len() as u64, 0)? as usize;
@@ -150,7 +151,7 @@ fn cycle(cx: &mut Cx, filler: JsString, length: usize) -> JsResult<JsString> {
     })
 }
 
-#[builtin("repeat", length = 1)]
+#[builtin("repeat", length = 1, leaf(String, on_string))]
 pub(super) fn repeat(cx: &mut Cx, this: Value, count: Value) -> JsResult<JsString> {
     let (string, times) = (this_string(cx, this, "repeat")?, count.to_integer_or_infinity(cx)?);
     if times < 0.0 || times.is_infinite() {
@@ -167,13 +168,13 @@ fn padding(cx: &mut Cx, string: JsString, max_length: Value, filler: Value) -> J
     if filler.is_empty() { Ok(filler) } else { cycle(cx, filler, missing) }
 }
 
-#[builtin("padStart", length = 1)]
+#[builtin("padStart", length = 1, leaf(String, on_string))]
 pub(super) fn pad_start(cx: &mut Cx, this: Value, max_length: Value, filler: Value) -> JsResult<JsString> {
     let string = this_string(cx, this, "padStart")?;
     padding(cx, string, max_length, filler)?.concat(cx, string)
 }
 
-#[builtin("padEnd", length = 1)]
+#[builtin("padEnd", length = 1, leaf(String, on_string))]
 pub(super) fn pad_end(cx: &mut Cx, this: Value, max_length: Value, filler: Value) -> JsResult<JsString> {
     let string = this_string(cx, this, "padEnd")?;
     let padding = padding(cx, string, max_length, filler)?;
@@ -189,17 +190,17 @@ fn trim_string(cx: &mut Cx, this: Value, method: &str, at_start: bool, at_end: b
     Ok(string.substring(cx, start..chars.len() - cut))
 }
 
-#[builtin("trim")]
+#[builtin("trim", leaf(String, on_string))]
 pub(super) fn trim(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     trim_string(cx, this, "trim", true, true)
 }
 
-#[builtin("trimStart")]
+#[builtin("trimStart", leaf(String, on_string))]
 pub(super) fn trim_start(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     trim_string(cx, this, "trimStart", true, false)
 }
 
-#[builtin("trimEnd")]
+#[builtin("trimEnd", leaf(String, on_string))]
 pub(super) fn trim_end(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     trim_string(cx, this, "trimEnd", false, true)
 }

@@ -7,13 +7,14 @@ pub(crate) mod replacer;
 pub(crate) mod search;
 mod unicode;
 
-use crate::common::{box_if_constructing, this_primitive};
+use crate::common::{box_if_constructing, conversion, this_primitive};
+use crate::guards::always;
 use methods::*;
 use patterns::*;
 use propfan_macros::builtin;
 use propfan_vm::{
-    Args, Base, Chars, Cx, Intrinsic, JsResult, JsString, Member, Object, ObjectSpec, StringBuilder, Throw, Value,
-    WellKnown, key,
+    Args, Base, Chars, Cx, Intrinsic, JsResult, JsString, Member, Object, ObjectSpec, Shortcut, StringBuilder, Throw,
+    Value, WellKnown, key,
 };
 use unicode::*;
 
@@ -135,7 +136,12 @@ pub(crate) fn code_point(chars: Chars<'_>, at: usize) -> Option<(u32, usize)> {
     })
 }
 
-#[builtin("String", length = 1, constructor)]
+static CONVERT: &Shortcut = conversion!(String, |cx, value| {
+    let is_usual = !value.is_object() && !value.is_undefined() && value.as_symbol().is_none();
+    is_usual.then(|| value.to_js_string(cx).ok().map(Value::from))?
+});
+
+#[builtin("String", length = 1, constructor, inline = Shortcut(CONVERT))]
 fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
     if let Some(symbol) = args.get(0).as_symbol().filter(|_| args.new_target().is_none()) {
         return crate::symbol::descriptive_string(cx, symbol).map(Value::from);
@@ -196,12 +202,12 @@ fn raw(cx: &mut Cx, _this: Value, template: Value, rest: &[Value]) -> JsResult<J
     out.finish(cx)
 }
 
-#[builtin("toString")]
+#[builtin("toString", leaf(String, always))]
 fn to_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     this_primitive(cx, this, "String.prototype.toString", Value::as_string)
 }
 
-#[builtin("valueOf")]
+#[builtin("valueOf", leaf(String, always))]
 fn value_of(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     this_primitive(cx, this, "String.prototype.valueOf", Value::as_string)
 }

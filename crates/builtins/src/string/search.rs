@@ -13,20 +13,23 @@ pub(crate) fn widened(chars: Chars<'_>) -> SmallVec<u16, 32> {
 }
 
 /// The first `unit` at or after `from`, which is at most the length.
-#[inline]
+#[inline(always)]
 pub(crate) fn find_unit(haystack: Chars<'_>, unit: u16, from: usize) -> Option<usize> {
-    const CHUNK: usize = 16;
     let offset = match haystack {
         Chars::Latin1(units) if units.len() - from < 8 => units[from..].iter().position(|&byte| unit == byte.into())?,
         Chars::Latin1(units) => memchr::memchr(u8::try_from(unit).ok()?, &units[from..])?,
-        Chars::Utf16(units) => {
-            // Without an early exit, the test of a chunk is a few vector instructions.
-            let lacks = |chunk: &&[u16; CHUNK]| !chunk.iter().fold(false, |seen, &other| seen | (other == unit));
-            let skipped = units[from..].as_chunks().0.iter().take_while(lacks).count() * CHUNK;
-            skipped + units[from + skipped..].iter().position(|&other| other == unit)?
-        }
+        Chars::Utf16(units) => find_wide_unit(&units[from..], unit)?,
     };
     Some(from + offset)
+}
+
+#[inline(never)]
+fn find_wide_unit(units: &[u16], unit: u16) -> Option<usize> {
+    const CHUNK: usize = 16;
+    // Without an early exit, the test of a chunk is a few vector instructions.
+    let lacks = |chunk: &&[u16; CHUNK]| !chunk.iter().fold(false, |seen, &other| seen | (other == unit));
+    let skipped = units.as_chunks().0.iter().take_while(lacks).count() * CHUNK;
+    Some(skipped + units[skipped..].iter().position(|&other| other == unit)?)
 }
 
 /// Whether `needle` lies at `at`.

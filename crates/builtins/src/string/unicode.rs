@@ -2,6 +2,7 @@
 
 use super::search::widened;
 use super::{code_point, this_string};
+use crate::guards::on_string;
 use icu_collator::CollatorBorrowed;
 use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 use propfan_macros::builtin;
@@ -85,12 +86,12 @@ fn change_case(
     })
 }
 
-#[builtin("toLowerCase")]
+#[builtin("toLowerCase", leaf(String, on_string))]
 pub(super) fn to_lower_case(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     change_case(cx, this, "toLowerCase", u8::to_ascii_lowercase, lower)
 }
 
-#[builtin("toUpperCase")]
+#[builtin("toUpperCase", leaf(String, on_string))]
 pub(super) fn to_upper_case(cx: &mut Cx, this: Value) -> JsResult<JsString> {
     change_case(cx, this, "toUpperCase", u8::to_ascii_uppercase, upper)
 }
@@ -146,7 +147,12 @@ pub(super) fn locale_compare(cx: &mut Cx, this: Value, that: Value) -> JsResult<
         CollatorBorrowed::try_new(Default::default(), Default::default()).expect("the root collation is compiled in")
     });
     let (left, right) = (this_string(cx, this, "localeCompare")?, that.to_js_string(cx)?);
-    Ok(COLLATOR.compare_utf16(&widened(left.chars(cx)), &widened(right.chars(cx))) as i8)
+    Ok(match (left.chars(cx), right.chars(cx)) {
+        (Chars::Latin1(left), Chars::Latin1(right)) => COLLATOR.compare_latin1(left, right),
+        (Chars::Latin1(left), Chars::Utf16(right)) => COLLATOR.compare_latin1_utf16(left, right),
+        (Chars::Utf16(left), Chars::Latin1(right)) => COLLATOR.compare_latin1_utf16(right, left).reverse(),
+        (Chars::Utf16(left), Chars::Utf16(right)) => COLLATOR.compare_utf16(left, right),
+    } as i8)
 }
 
 fn has_lone_surrogate(cx: &mut Cx, string: JsString) -> bool {

@@ -17,7 +17,7 @@ use propfan_asm::{Code, CodeSpace};
 use crate::budget::{Budget, Stop};
 use crate::program::{Inst, Program};
 use crate::text::{Encoding, Text, Unit};
-use crate::{charset::CharSet, interpreter::match_backreference, lookahead::Next, regex::Start, search::Search};
+use crate::{charset::CharSet, interpreter::match_backreference, regex::Start};
 
 /// What the code looks things up in.
 #[derive(Default)]
@@ -34,8 +34,6 @@ pub(crate) struct Native {
     data: Data,
     program: Arc<Program>,
     // What each search needs of the program, without a further load.
-    first: Next,
-    is_anchored: bool,
     encoding: Encoding,
     register_count: usize,
 }
@@ -74,17 +72,9 @@ impl Native {
             code: space.install(assembly.bytes()).ok()?,
             data,
             program: Arc::clone(program),
-            first: program.next[0],
-            is_anchored: matches!(program.search, Search::Anchored),
             encoding: program.encoding,
             register_count: program.register_count as usize,
         })
-    }
-
-    /// Whether there is only one place to try, and its first unit fails. Most attempts of a tokenizer end so.
-    #[inline(always)]
-    pub fn rules_out<U: Unit>(&self, input: &[U], start: Start) -> bool {
-        (start.sticky || self.is_anchored) && !self.first.admits(input.get(start.position).map(|&unit| unit.into()))
     }
 
     /// Does what `interpreter::search` does.

@@ -71,6 +71,24 @@ fn kind_of(value: Value) -> u8 {
     }
 }
 
+impl Cx {
+    /// The header of a new array of the current realm.
+    #[inline(always)]
+    fn array_tag(&mut self, flags: u8) -> Tag {
+        if self.array_shape_id == 0 || self.has_several_realms {
+            return self.find_array_tag(flags);
+        }
+        Tag { kind: Kind::Array, flags, link: self.array_shape_id }
+    }
+
+    #[inline(never)]
+    fn find_array_tag(&mut self, flags: u8) -> Tag {
+        let shape = self.root_shape(Intrinsic::ArrayPrototype, Kind::Array);
+        self.array_shape_id = shape.id();
+        shape.tag(flags)
+    }
+}
+
 impl Array {
     /// A longer array starts out sparse.
     pub const MAX_PREALLOCATED: u32 = 1 << 25;
@@ -100,7 +118,15 @@ impl Array {
 
     /// `values` may include holes.
     pub fn from_values(cx: &mut Cx, values: &[Value]) -> Array {
-        if values.is_empty() { Array::new(cx) } else { Array::copy_of(cx, values) }
+        // A copy that knows the length has no loops.
+        match *values {
+            [] => Array::new(cx),
+            [only] => Array::copy_of(cx, &[only]),
+            [first, second] => Array::copy_of(cx, &[first, second]),
+            [first, second, third] => Array::copy_of(cx, &[first, second, third]),
+            [first, second, third, fourth] => Array::copy_of(cx, &[first, second, third, fourth]),
+            _ => Array::copy_of(cx, values),
+        }
     }
 
     /// `[first, second]`
@@ -111,15 +137,15 @@ impl Array {
 
     #[inline(always)]
     fn copy_of(cx: &mut Cx, values: &[Value]) -> Array {
-        let (seen, storage) = (kinds_in(values), Storage::copy_of(cx, values, values.len()));
-        Array::filling(cx, storage, values.len(), settle_kind(seen, storage))
+        let storage = Storage::copy_of(cx, values, values.len());
+        Array::filling(cx, storage, values.len(), settle_kind(values, storage))
     }
 
     /// An array of all the `length` values in `storage`. A load from a cell so soon after its stores is slow, so this
     /// makes none.
     #[inline(always)]
     fn filling(cx: &mut Cx, storage: Storage, length: usize, flags: u8) -> Array {
-        let tag = cx.root_shape(Intrinsic::ArrayPrototype, Kind::Array).tag(flags);
+        let tag = cx.array_tag(flags);
         let (length, capacity) = (Cell::new(length as u32), Cell::new(length as u32));
         cx.alloc(Age::Young, tag, 0, |header| ArrayCell {
             object: ObjectCell::new(header),
@@ -153,8 +179,12 @@ impl Array {
     }
 
     /// <https://tc39.es/ecma262/#sec-arraycreate>
+    #[inline]
     pub fn with_length(cx: &mut Cx, length: u64) -> JsResult<Array> {
         let length = u32::try_from(length).map_err(|_| cx.range_error("Invalid array length"))?;
+        if (1..1 << 16).contains(&length) {
+            return Ok(Array::of_holes(cx, length));
+        }
         let array = Array::new(cx);
         array.set_length(cx, length)?;
         Ok(array)
@@ -162,8 +192,8 @@ impl Array {
 
     #[inline(always)]
     pub(crate) fn from_storage(cx: &mut Cx, storage: Storage, length: u32, flags: u8) -> Array {
-        let shape = cx.root_shape(Intrinsic::ArrayPrototype, Kind::Array);
-        Array::with_tag(cx, Age::Young, shape.tag(flags), storage, length)
+        let tag = cx.array_tag(flags);
+        Array::with_tag(cx, Age::Young, tag, storage, length)
     }
 
     #[inline(always)]
@@ -188,7 +218,7 @@ impl Array {
     pub fn template(cx: &mut Cx, values: &[Value]) -> Array {
         let storage = Storage::with_age(cx, Age::Fixed, values.len(), Value::HOLE);
         storage.fields().iter().zip(values).for_each(|(slot, &value)| slot.set_unbarriered(value));
-        let tag = Tag { kind: Kind::Array, flags: settle_kind(kinds_in(values), storage) | READ_ONLY, link: 0 };
+        let tag = Tag { kind: Kind::Array, flags: settle_kind(values, storage) | READ_ONLY, link: 0 };
         Array::with_tag(cx, Age::Fixed, tag, storage, values.len() as u32)
     }
 
@@ -295,13 +325,21 @@ impl Array {
 
     #[inline(never)]
     fn grow(self, cx: &mut Cx, needed: usize) -> JsResult<()> {
+        const FIRST_CAPACITY: usize = 4;
         debug_assert!(self.is_dense() && !self.has(FROZEN));
         if needed > Storage::MAX_LENGTH {
             return Err(cx.range_error("Invalid array length"));
         }
+        if self.capacity.get() == 0 && (1..=FIRST_CAPACITY).contains(&needed) {
+            let storage = Storage::filled(cx, FIRST_CAPACITY, Value::HOLE);
+            self.replace_storage(cx, storage);
+            self.header().remove_flags(READ_ONLY);
+            return Ok(());
+        }
         let length = self.len() as usize;
         let roomy = if length < 1024 { length * 2 } else { length + length / 2 };
-        let capacity = if needed <= length { length } else { needed.max(roomy.clamp(4, Storage::MAX_LENGTH)) };
+        let capacity =
+            if needed <= length { length } else { needed.max(roomy.clamp(FIRST_CAPACITY, Storage::MAX_LENGTH)) };
         cx.ensure_room(capacity * 8)?;
         let storage = Storage::copy_of(cx, self.values(), capacity);
         self.replace_storage(cx, storage);
@@ -431,10 +469,8 @@ impl Array {
     pub fn shift(self, cx: &mut Cx) -> JsResult<Value> {
         self.reserve(cx, 0)?;
         let first = &self.fields()[0];
-        // SAFETY: the word before `data` is in the storage.
-        let before = unsafe { self.data.get().sub(1).cast::<u64>().read() };
         let value = first.get();
-        first.set_unbarriered(Value::int32(if before >= Value::NUMBER_TAG { before as i32 + 1 } else { 1 }));
+        first.set_unbarriered((self.skipped() + 1).into());
         self.set_data(&self.slots()[1..]);
         self.length.set(self.len() - 1);
         self.capacity.set(self.capacity.get() - 1);
@@ -447,6 +483,51 @@ impl Array {
             cx.observe(crate::Observation::Degraded(self.object(), why));
         }
         self.header().add_flags(HOLEY);
+    }
+
+    /// How many slots of the storage lie before the elements.
+    #[inline(always)]
+    fn skipped(self) -> usize {
+        // SAFETY: the word before `data` is in the storage.
+        let before = unsafe { self.data.get().sub(1).cast::<u64>().read() };
+        if before >= Value::NUMBER_TAG { before as u32 as usize } else { 0 }
+    }
+
+    /// Inserts `values` before the elements of a dense array that is not frozen. A long array keeps room there, so
+    /// that each takes constant time on average.
+    pub fn unshift(self, cx: &mut Cx, values: &[Value]) -> JsResult<()> {
+        const MIN_ROOMY_LENGTH: usize = 64;
+        let (length, count) = (self.len() as usize, values.len());
+        // The collector's thread may be about to read the word before the data, which this would overwrite.
+        if length < MIN_ROOMY_LENGTH || length + count > Storage::MAX_LENGTH / 2 || cx.heap.is_marking() {
+            return self.splice(cx, 0..0, values);
+        }
+        if self.has(READ_ONLY) || self.skipped() < count {
+            // The room behind stays, so that adding at either end in turn does not copy each time.
+            let (room, capacity) = (count + length / 2, (self.capacity.get() as usize).min(length + length / 2));
+            cx.ensure_room((room + capacity) * 8)?;
+            let storage = Storage::filled(cx, room + capacity, Value::HOLE);
+            if cx.heap.is_marking() {
+                return self.splice(cx, 0..0, values);
+            }
+            let (front, slots) = storage.fields().split_at(room);
+            slots.iter().zip(self.values()).for_each(|(slot, &value)| slot.set_unbarriered(value));
+            front[room - 1].set_unbarriered(room.into());
+            self.set_data(slots);
+            self.capacity.set(capacity as u32);
+            self.header().remove_flags(READ_ONLY);
+            cx.heap.remember_cell(self.raw());
+        }
+        let (skipped, capacity) = (self.skipped(), self.capacity.get() as usize);
+        // SAFETY: the storage has this many slots before `data`.
+        let all = unsafe { std::slice::from_raw_parts(self.data.get().sub(skipped), skipped + capacity) };
+        let (front, slots) = all.split_at(skipped - count);
+        front.last().into_iter().for_each(|last| last.set_unbarriered(front.len().into()));
+        self.set_data(slots);
+        self.capacity.set(slots.len() as u32);
+        self.length.set((length + count) as u32);
+        self.overwrite(cx, 0, values);
+        Ok(())
     }
 
     /// Makes the element of a dense array that is not frozen a hole.
@@ -487,18 +568,21 @@ fn store_as_doubles(fields: &[Field<Value>]) {
     }
 }
 
-/// The flags that each of these elements would need, together.
+/// The flags of an array of these values. It brings their copies in `elements` into the form that the flags promise.
 #[inline(always)]
-fn kinds_in(values: &[Value]) -> u8 {
-    values.iter().fold(0, |seen, &value| seen | if value.is_hole() { HOLEY } else { kind_of(value) })
+fn settle_kind(values: &[Value], elements: Storage) -> u8 {
+    if values.iter().all(|value| value.is_int32()) {
+        return INT32;
+    }
+    let holes = if values.iter().any(|value| value.is_hole()) { HOLEY } else { 0 };
+    holes | if values.iter().all(|value| value.is_number() || value.is_hole()) { settle_numbers(elements) } else { ANY }
 }
 
-/// The flags of an array whose elements are of the `seen` kinds. It brings them into the form that the flags promise.
-#[inline(always)]
-fn settle_kind(seen: u8, elements: Storage) -> u8 {
-    if seen & KIND == INT32 | DOUBLE {
-        store_as_doubles(elements.fields());
+#[inline(never)]
+fn settle_numbers(elements: Storage) -> u8 {
+    if elements.fields().iter().all(|field| field.get().is_int32() || field.get().is_hole()) {
+        return INT32;
     }
-    // The widest kind has the highest bit.
-    seen & HOLEY | 1 << (seen & KIND | INT32).ilog2()
+    store_as_doubles(elements.fields());
+    DOUBLE
 }

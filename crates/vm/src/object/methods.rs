@@ -155,6 +155,9 @@ impl Object {
         {
             return Ok(value);
         }
+        if let Some(value) = self.cast::<super::TypedArrayCell>().and_then(|array| array.try_get(index as usize)) {
+            return Ok(value);
+        }
         let key = PropertyKey::from_integer(cx, index);
         self.get_with_receiver(cx, key, self.into())
     }
@@ -351,8 +354,11 @@ impl Value {
             return Ok(elements.values());
         }
         cx.check_argument_count(length as usize)?;
-        let list = List::new(cx);
-        for index in 0..length {
+        let list = List::with_capacity(cx, length as usize);
+        if let Some(typed) = object.cast::<super::TypedArrayCell>() {
+            (0..length as usize).map_while(|index| typed.try_get(index)).for_each(|value| list.push(cx, value));
+        }
+        for index in list.len() as u64..length {
             let value = object.get_index(cx, index)?;
             list.push(cx, value);
         }

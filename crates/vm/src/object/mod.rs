@@ -118,7 +118,7 @@ impl Object {
     }
 
     /// Gives a fresh object its overflow.
-    #[inline]
+    #[inline(always)]
     fn fill_overflow(self, cx: &mut Cx, values: &[Value]) {
         debug_assert!(self.overflow.get().is_none());
         let capacity = overflow_capacity(values.len() as u32) as usize;

@@ -206,7 +206,8 @@ impl Object {
 
     /// [Packed](PropertyKey::pack) keys: indices in ascending order, then names, then symbols.
     pub fn ordinary_own_keys(self, cx: &mut Cx) -> List {
-        let (shape, keys) = (self.full_shape(cx), List::new(cx));
+        let shape = self.full_shape(cx);
+        let keys = List::with_capacity(cx, shape.count() as usize + 1);
         let dense = self.elements().map_or(&[][..], Array::values);
         let mut indices: Vec<u32> =
             (0..).zip(dense).filter(|(_, value)| !value.is_hole()).map(|(index, _)| index).collect();
@@ -235,7 +236,7 @@ impl Object {
         {
             return None;
         }
-        Some(shape.enumerable_names.get().unwrap_or_else(|| list_enumerable_names(cx, shape)))
+        Some(shape.listed_names(cx))
     }
 
     /// The shape, if it is shared and its keys are exactly these [enumerable names](Object::enumerable_names). It never
@@ -252,6 +253,14 @@ impl Object {
             return None;
         }
         Some(self.slot(cx, slot).get()).filter(|value| value.kind() != Some(crate::Kind::Accessor))
+    }
+}
+
+impl crate::Shape {
+    /// The enumerable names, as atoms.
+    #[inline(always)]
+    pub(crate) fn listed_names(self, cx: &mut Cx) -> Storage {
+        self.enumerable_names.get().unwrap_or_else(|| list_enumerable_names(cx, self))
     }
 }
 

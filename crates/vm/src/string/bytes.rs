@@ -56,6 +56,26 @@ pub fn are_equal(left: &[u8], right: &[u8]) -> bool {
         }
 }
 
+/// Big-endian words order as their bytes do.
+#[inline(always)]
+pub fn compare(left: &[u8], right: &[u8]) -> std::cmp::Ordering {
+    #[inline(always)]
+    fn ends<const N: usize>(run: &[u8]) -> u128 {
+        let word = |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        u128::from(word(&run[..N])) << 64 | u128::from(word(&run[run.len() - N..][..N]))
+    }
+    let shared = left.len().min(right.len());
+    let (ours, theirs) = (&left[..shared], &right[..shared]);
+    let order = match shared {
+        1 => ours[0].cmp(&theirs[0]),
+        2..4 => ends::<2>(ours).cmp(&ends::<2>(theirs)),
+        4..8 => ends::<4>(ours).cmp(&ends::<4>(theirs)),
+        8..=16 => ends::<8>(ours).cmp(&ends::<8>(theirs)),
+        _ => ours.cmp(theirs),
+    };
+    order.then(left.len().cmp(&right.len()))
+}
+
 #[test]
 fn every_short_length_is_copied_and_compared_whole() {
     let source: Vec<u8> = (1..=40).collect();
@@ -65,7 +85,8 @@ fn every_short_length_is_copied_and_compared_whole() {
         assert!(to == from && are_equal(&to, from));
         for at in 0..length {
             to[at] = 0;
-            assert!(!are_equal(&to, from));
+            assert!(!are_equal(&to, from) && compare(&to[..at], from).is_lt());
+            assert!(compare(&to, from).is_lt() && compare(from, &to).is_gt());
             to[at] = from[at];
         }
     }

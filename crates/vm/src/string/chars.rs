@@ -133,6 +133,10 @@ fn are_equal_widened(narrow: &[u8], wide: &[u16]) -> bool {
     narrow.len() == wide.len() && !narrow.chunks(64).zip(wide.chunks(64)).any(|(narrow, wide)| differ(narrow, wide))
 }
 
+fn compare_widened(narrow: &[u8], wide: &[u16]) -> Ordering {
+    narrow.iter().map(|&unit| u16::from(unit)).cmp(wide.iter().copied())
+}
+
 impl PartialEq for Chars<'_> {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
@@ -156,13 +160,14 @@ impl PartialOrd for Chars<'_> {
 }
 
 impl Ord for Chars<'_> {
-    #[inline]
+    #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Chars::Latin1([left, ..]), Chars::Latin1([right, ..])) if left != right => left.cmp(right),
-            (Chars::Latin1(left), Chars::Latin1(right)) => left.cmp(right),
+            (Chars::Latin1(left), Chars::Latin1(right)) => bytes::compare(left, right),
             (Chars::Utf16(left), Chars::Utf16(right)) => left.cmp(right),
-            _ => self.units().cmp(other.units()),
+            (Chars::Latin1(narrow), Chars::Utf16(wide)) => compare_widened(narrow, wide),
+            (Chars::Utf16(wide), Chars::Latin1(narrow)) => compare_widened(narrow, wide).reverse(),
         }
     }
 }

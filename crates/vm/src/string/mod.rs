@@ -3,6 +3,7 @@
 mod atoms;
 pub mod bytes;
 mod chars;
+mod ropes;
 mod slivers;
 
 pub(crate) use atoms::Atoms;
@@ -14,7 +15,6 @@ use crate::gc::{Age, Tag, cell_types};
 use crate::shape::STRING_SHAPE;
 use crate::{Cx, Field, Gc, JsResult, Kind, Trace, Value};
 use propfan_heap::{Header, Tracer};
-use smallvec::SmallVec;
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{Ordering::Acquire, Ordering::Release, fence};
@@ -26,6 +26,8 @@ pub const ATOM: u8 = 4;
 pub const INDEX: u8 = 8;
 /// The `hash` field holds the id of the atom with the same text.
 pub const KNOWS_ATOM: u8 = 16;
+/// A flat string that only slices refer to. Its `hash` field holds how many of its units have been written.
+const BUFFER: u8 = 32;
 
 /// A shorter string is copied, which takes no more room than a rope or a slice.
 const MIN_INDIRECT_LENGTH: usize = 17;
@@ -86,7 +88,7 @@ impl JsString {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn from_latin1(cx: &mut Cx, units: &[u8]) -> JsString {
         match *units {
             [] => JsString::empty(),
@@ -234,49 +236,6 @@ impl JsString {
         (self.kind() != Kind::RopeString).then(|| self.flat_chars())
     }
 
-    /// Visits the pieces from last to first, with the offset of each. Appending makes ropes that lean left, and this
-    /// order walks those without a stack.
-    #[inline(always)]
-    fn for_each_piece(self, mut visit: impl FnMut(usize, Chars<'_>)) {
-        let as_rope = |string: JsString| string.cast::<IndirectString>().filter(|_| string.kind() == Kind::RopeString);
-        let (mut pending, mut end) = (SmallVec::<JsString, 16>::new(), self.len());
-        let mut next = Some(self);
-        while let Some(mut last) = next {
-            next = None;
-            while let Some(rope) = as_rope(last) {
-                if let Some(left) = next.replace(rope.first.get()) {
-                    pending.push(left);
-                }
-                last = rope.second.get().as_string().unwrap_or_else(JsString::empty);
-            }
-            end -= last.len();
-            visit(end, last.flat_chars());
-            next = next.or_else(|| pending.pop());
-        }
-    }
-
-    /// Yields a flat string, which the rope becomes a slice of.
-    #[inline(never)]
-    fn flatten(self, cx: &mut Cx) -> JsString {
-        let flat = if self.is_wide() {
-            Self::utf16_with(cx, self.len(), |to| {
-                self.for_each_piece(|at, piece| piece.copy_to_utf16(&mut to[at..at + piece.len()]))
-            })
-        } else {
-            Self::latin1_with(cx, self.len(), |to| {
-                self.for_each_piece(|at, piece| piece.copy_to_latin1(&mut to[at..at + piece.len()]))
-            })
-        };
-        // A script that has passed its memory limit may read any number of long ropes before its next poll. They stay
-        // ropes, so that their text can be collected.
-        if let Some(rope) = self.cast::<IndirectString>().filter(|_| self.len() < 4096 || !cx.is_stop_requested()) {
-            rope.first.set(cx, flat);
-            rope.second.set_unbarriered(Value::int32(0));
-            self.header.kind.set(Kind::SliceString as u8);
-        }
-        flat
-    }
-
     #[inline]
     pub fn concat(self, cx: &mut Cx, right: JsString) -> JsResult<JsString> {
         if self.is_empty() || right.is_empty() {
@@ -387,7 +346,7 @@ impl std::fmt::Display for JsString {
             return self.flat_chars().fmt(f);
         }
         let mut units = vec![0; self.len()];
-        self.for_each_piece(|at, piece| piece.copy_to_utf16(&mut units[at..at + piece.len()]));
+        self.for_each_piece(0, |at, piece| piece.copy_to_utf16(&mut units[at..at + piece.len()]));
         Chars::Utf16(&units).fmt(f)
     }
 }

@@ -18,8 +18,8 @@ use workloads::Caches;
 
 use crate::{Result, root};
 
-const SUITES: [&str; 10] =
-    ["octane", "jetstream", "workloads", "warm", "first-run", "breadth", "breadth-more", "breadth-tools", "breadth-tools", "json"];
+const SUITES: [&str; 9] =
+    ["octane", "jetstream", "workloads", "warm", "first-run", "breadth", "breadth-more", "breadth-tools", "json"];
 
 /// A run that succeeded.
 #[derive(Clone)]
