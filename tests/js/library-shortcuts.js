@@ -157,3 +157,18 @@ is(JSON.parse("1.0", function* (key, value) { yield arguments[2].source; }).next
   same(keysOf(Object.setPrototypeOf([1, , 3], parent)), ["0", "2", "c", "a", "name"]);
   same(keysOf(Object.setPrototypeOf(() => {}, parent)), ["c", "a"]);
 }
+
+// ASCII sorts as the collator sorts it. That ignores a word joiner, which only it can handle.
+{
+  const texts = Array.from({ length: 128 }, (_, code) => String.fromCharCode(code));
+  texts.push("", "ab", "aB", "Ab", "a b", "abc", "a\x01", "A\xe9", "ae", "\xe9", "l\xb7");
+  same(texts.toSorted((a, b) => a.localeCompare(b)), texts.toSorted((a, b) => `${a}\u2060`.localeCompare(b)));
+}
+
+// Short texts are copied whole, whatever the lengths of their pieces.
+for (let cut = 0; cut <= 36; cut++) {
+  const letters = [..."abcdefghijklmnopqrstuvwxyz0123456789"], text = letters.join("");
+  for (const end of [cut + 2, cut + 16, 32, 36].filter((end) => end >= cut)) {
+    same([...(text.slice(0, cut) + text.slice(cut, end))], letters.slice(0, end));
+  }
+}

@@ -122,6 +122,7 @@ fn every_matcher_agrees_with_regress() {
                     let Ok(found) = regex.exec(scratch, text, position, start.sticky, &too_long) else {
                         continue 'inputs;
                     };
+                    assert!(!(found && regex.rules_out(text, position, start.sticky)), "/{pattern}/{flags}");
                     results.push(found.then(|| scratch.last_match().to_vec()));
                 }
             }

@@ -86,9 +86,7 @@ fn collect_keys(cx: &mut Cx, object: Object) -> JsResult<Storage> {
 }
 
 fn data_keys(cx: &Cx, object: Object, keys: Storage) -> u32 {
-    let Some(shape) = object.shape_listing(cx, keys) else { return 0 };
-    let is_data = |slot: &u32| !shape.entry(*slot).attributes.has(crate::Attributes::ACCESSOR);
-    (0..shape.count()).take_while(is_data).count() as u32
+    object.shape_listing(cx, keys).map_or(0, |shape| shape.leading_data.get())
 }
 
 pub(crate) fn open(cx: &mut Cx, value: Value) -> JsResult<Value> {

@@ -120,6 +120,9 @@ impl Serializer {
         key: PropertyKey,
         mut value: Value,
     ) -> JsResult<Option<Value>> {
+        if self.replacer.is_none() && (value.is_number() || value.is_string()) {
+            return Ok(Some(value));
+        }
         if value.is_object() || value.as_bigint().is_some() {
             let to_json = value.get_often(cx, key!("toJSON"))?;
             if to_json.is_callable() {
@@ -155,16 +158,22 @@ impl Serializer {
     /// <https://tc39.es/ecma262/#sec-quotejsonstring>
     #[inline(always)]
     fn quote(&mut self, chars: Chars<'_>) {
+        match chars {
+            Chars::Latin1(units) if u8::is_all_plain(units) => self.out.push_between(b"\"", units, b"\""),
+            _ => self.quote_generally(chars),
+        }
+    }
+
+    #[inline(never)]
+    fn quote_generally(&mut self, chars: Chars<'_>) {
         self.write(b"\"");
         match chars {
-            Chars::Latin1(units) if u8::is_all_plain(units) => self.write(units),
             Chars::Latin1(units) => self.escaped(units),
             Chars::Utf16(units) => self.escaped(units),
         }
         self.write(b"\"");
     }
 
-    #[inline(never)]
     fn escaped<U: Unit>(&mut self, mut units: &[U]) {
         loop {
             let (plain, rest) = units.split_at(U::plain_prefix(units));
@@ -288,7 +297,19 @@ impl Serializer {
         let Some(value) = self.prepare(cx, Some(object), key, value)?.or(keys.is_none().then_some(Value::NULL)) else {
             return Ok(None);
         };
-        if !std::mem::take(&mut container.is_empty) {
+        let is_first = std::mem::take(&mut container.is_empty);
+        if self.gap.is_empty()
+            && keys.is_some()
+            && let Some(Chars::Latin1(name)) = key.as_name().and_then(JsString::ready_chars)
+            && u8::is_all_plain(name)
+        {
+            match is_first {
+                true => self.out.push_between(b"\"", name, b"\":"),
+                false => self.out.push_between(b",\"", name, b"\":"),
+            }
+            return Ok(Some(value));
+        }
+        if !is_first {
             self.write(b",");
         }
         self.new_line(cx);

@@ -1,5 +1,6 @@
 //! <https://tc39.es/ecma262/#sec-string-objects>
 
+mod collation;
 mod iterator;
 mod methods;
 mod patterns;

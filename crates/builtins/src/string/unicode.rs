@@ -1,13 +1,12 @@
 //! The methods of `String.prototype` that need Unicode: case, normal forms, collation and surrogates.
 
+use super::collation::compare_in_root_order;
 use super::search::widened;
 use super::{code_point, this_string};
 use crate::guards::on_string;
-use icu_collator::CollatorBorrowed;
 use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 use propfan_macros::builtin;
 use propfan_vm::{Chars, Cx, JsResult, JsString, StringBuilder, Value};
-use std::sync::LazyLock;
 
 /// Converts each run of text between lone surrogates, which stay as they are.
 fn convert_runs(cx: &mut Cx, chars: Chars<'_>, convert: &dyn Fn(&[u16], &mut StringBuilder)) -> JsResult<JsString> {
@@ -140,19 +139,10 @@ fn check_decomposed_length(cx: &mut Cx, chars: Chars<'_>, is_compatible: bool) -
     JsString::check_length(cx, normalizer.normalize_iter(letters).take(JsString::MAX_LENGTH + 1).count())
 }
 
-/// In Unicode's root order, which is also that of English.
 #[builtin("localeCompare", length = 1)]
 pub(super) fn locale_compare(cx: &mut Cx, this: Value, that: Value) -> JsResult<i8> {
-    static COLLATOR: LazyLock<CollatorBorrowed<'static>> = LazyLock::new(|| {
-        CollatorBorrowed::try_new(Default::default(), Default::default()).expect("the root collation is compiled in")
-    });
     let (left, right) = (this_string(cx, this, "localeCompare")?, that.to_js_string(cx)?);
-    Ok(match (left.chars(cx), right.chars(cx)) {
-        (Chars::Latin1(left), Chars::Latin1(right)) => COLLATOR.compare_latin1(left, right),
-        (Chars::Latin1(left), Chars::Utf16(right)) => COLLATOR.compare_latin1_utf16(left, right),
-        (Chars::Utf16(left), Chars::Latin1(right)) => COLLATOR.compare_latin1_utf16(right, left).reverse(),
-        (Chars::Utf16(left), Chars::Utf16(right)) => COLLATOR.compare_utf16(left, right),
-    } as i8)
+    Ok(compare_in_root_order(left.chars(cx), right.chars(cx)) as i8)
 }
 
 fn has_lone_surrogate(cx: &mut Cx, string: JsString) -> bool {

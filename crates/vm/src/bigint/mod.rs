@@ -6,7 +6,7 @@ mod division;
 
 use crate::gc::{Age, Tag, cell_types};
 use crate::shape::BIGINT_SHAPE;
-use crate::{Chars, Cx, Gc, JsResult, Kind, Throw, number};
+use crate::{Chars, Cx, Gc, JsResult, Kind, MAX_SAFE_INTEGER, Throw, number};
 use dashu_int::{IBig, UBig};
 use digits::{BITS, complementer};
 use division::Part;
@@ -155,6 +155,9 @@ impl BigInt {
         if self.bits() <= f64::MANTISSA_DIGITS as usize {
             return self.to_f64().partial_cmp(&number);
         }
+        if number.abs() <= MAX_SAFE_INTEGER as f64 {
+            return Some(if self.is_negative() { Ordering::Less } else { Ordering::Greater });
+        }
         Some(self.to_ibig().cmp(&BigInt::truncating(number)).then(0.0.partial_cmp(&number.fract())?))
     }
 
@@ -261,6 +264,13 @@ impl BigInt {
             0 | 1 if !exponent.is_zero() => 2 - (exponent.low_bits() & 1) as usize,
             _ => exponent.to_count(),
         };
+        if let &[digit] = self.digits()
+            && let Some(power) =
+                u32::try_from(exponent).ok().and_then(|exponent| u128::from(digit).checked_pow(exponent))
+        {
+            let is_negative = self.is_negative() && exponent % 2 == 1;
+            return Ok(Self::from_digits(cx, is_negative, &[power as u64, (power >> BITS) as u64]));
+        }
         let logarithm = if self.length > 8 { self.bits() as f64 - 1.0 } else { self.to_f64().abs().log2() };
         Self::check_size(cx, (logarithm * exponent as f64 + 1.0) as usize)?;
         Ok(BigInt::new(cx, self.to_ibig().pow(exponent)))

@@ -1,13 +1,13 @@
 //! <https://tc39.es/ecma262/#sec-asyncgenerator-objects>
 //!
-//! The first request in the queue is the one being served. A generator that is not busy has an empty queue.
+//! Only the requests that arrive while one is being served are queued.
 
 use std::cell::Cell;
 
 use propfan_bytecode::ResumeMode;
 
 use super::{Activation, resumption};
-use crate::{Class, Cx, Field, Gc, Internal, JsResult, Outcome, Promise, Record, Trace, Value, trusted};
+use crate::{Class, Cx, Field, Gc, Internal, JsResult, Outcome, Promise, Record, Trace, Value};
 
 #[derive(Trace)]
 struct Request {
@@ -22,6 +22,8 @@ type Link = Field<Option<Gc<Record<Request>>>>;
 #[derive(Trace)]
 pub struct AsyncGeneratorData {
     pub(super) activation: Activation,
+    /// The promise of the request being served, or else of the last one. Keeping that spares the next a barrier.
+    current: Field<Option<Promise>>,
     first: Link,
     last: Link,
     #[trace(skip)]
@@ -35,6 +37,7 @@ impl AsyncGeneratorData {
     pub(super) fn new(activation: Activation) -> Self {
         Self {
             activation,
+            current: Field::default(),
             first: Link::default(),
             last: Link::default(),
             is_busy: false.into(),
@@ -51,6 +54,10 @@ impl AsyncGenerator {
     /// `next`, `throw` or `return`.
     pub fn request(self, cx: &mut Cx, mode: ResumeMode, value: Value) -> JsResult<Promise> {
         let promise = Promise::pending(cx);
+        if !self.is_busy.replace(true) {
+            self.start(cx, mode, value, promise)?;
+            return self.serve(cx).map(|()| promise);
+        }
         let request =
             Record::new(cx, Request { mode, value: value.into(), promise: promise.into(), next: Link::default() });
         match self.last.get() {
@@ -58,41 +65,46 @@ impl AsyncGenerator {
             None => self.first.set(cx, Some(request)),
         }
         self.last.set(cx, Some(request));
-        if !self.is_busy.replace(true) {
-            self.serve(cx)?;
-        }
         Ok(promise)
     }
 
     /// The promise of the request being served.
     pub(super) fn promise(self) -> Option<Promise> {
-        self.first.get().map(|request| request.promise.get())
+        self.current.get().filter(|_| self.is_busy.get())
     }
 
     /// Serves requests until there are none, or one must wait.
+    #[inline]
     fn serve(self, cx: &mut Cx) -> JsResult<()> {
         while !self.is_awaiting.get() {
             let Some(request) = self.first.get() else {
                 self.is_busy.set(false);
                 break;
             };
-            let value = request.value.get();
-            self.activation.end_if_unstarted(request.mode);
-            match request.mode {
-                mode if !self.activation.has_ended() => self.run(cx, mode, value)?,
-                ResumeMode::Next => self.answer(cx, Ok(Value::UNDEFINED))?,
-                ResumeMode::Throw => self.answer(cx, Err(value))?,
-                ResumeMode::Return => {
-                    let waiting = self.wait_for(cx, value).map(Value::from);
-                    if let Err(error) = cx.outcome(waiting)? {
-                        self.answer(cx, Err(error))?;
-                    }
-                }
+            self.first.set(cx, request.next.get());
+            if request.next.get().is_none() {
+                self.last.set_unbarriered(None);
             }
+            self.start(cx, request.mode, request.value.get(), request.promise.get())?;
         }
         Ok(())
     }
 
+    fn start(self, cx: &mut Cx, mode: ResumeMode, value: Value, promise: Promise) -> JsResult<()> {
+        self.current.set(cx, Some(promise));
+        self.activation.end_if_unstarted(mode);
+        match mode {
+            _ if !self.activation.has_ended() => self.run(cx, mode, value),
+            ResumeMode::Next => self.answer(cx, Ok(Value::UNDEFINED)),
+            ResumeMode::Throw => self.answer(cx, Err(value)),
+            ResumeMode::Return => {
+                let waiting = self.wait_for(cx, value).map(Value::from);
+                cx.outcome(waiting)?.err().map_or(Ok(()), |error| self.answer(cx, Err(error)))
+            }
+        }
+    }
+
+    #[inline(always)]
     fn run(self, cx: &mut Cx, mode: ResumeMode, value: Value) -> JsResult<()> {
         let result = self.activation.resume(cx, self.into(), mode, value);
         let outcome = cx.outcome(result)?;
@@ -101,13 +113,9 @@ impl AsyncGenerator {
 
     /// <https://tc39.es/ecma262/#sec-asyncgeneratorcompletestep>
     fn answer(self, cx: &mut Cx, outcome: Outcome) -> JsResult<()> {
-        let request: Gc<Record<Request>> = trusted(self.first.get().map_or(Value::UNDEFINED, Value::from));
-        self.first.set(cx, request.next.get());
-        if request.next.get().is_none() {
-            self.last.set_unbarriered(None);
-        }
+        let promise = self.current.get().expect("a request is being served");
         let outcome = outcome.map(|value| cx.iterator_result(value, self.activation.has_ended()).into());
-        request.promise.get().settle(cx, outcome)
+        promise.settle(cx, outcome)
     }
 
     pub(super) fn wait_for(self, cx: &mut Cx, value: Value) -> JsResult<()> {

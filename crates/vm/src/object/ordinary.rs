@@ -271,6 +271,8 @@ fn list_enumerable_names(cx: &mut Cx, shape: crate::Shape) -> Storage {
     let names: Vec<Value> = entries.filter_map(|(_, entry)| Some(entry.key.as_name()?.into())).collect();
     let names = if names.is_empty() { Storage::empty() } else { Storage::copy_of(cx, &names, names.len()) };
     shape.enumerable_names.set(cx, Some(names));
+    let data = shape.entries().take_while(|(_, entry)| !entry.attributes.has(Attributes::ACCESSOR));
+    shape.leading_data.set(data.count() as u32);
     names
 }
 

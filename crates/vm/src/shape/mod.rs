@@ -88,6 +88,8 @@ pub struct ShapeCell {
     pub(crate) properties: Gc<Record<Properties>>,
     /// The enumerable names, as strings, once something has asked for them.
     pub(crate) enumerable_names: Field<Option<Storage>>,
+    /// In a shared shape whose names have been listed, how many properties come before the first accessor.
+    pub(crate) leading_data: Cell<u32>,
     /// Valid while no object leaves the shape, and none of the `assumed` slots is assigned.
     stability: Field<Option<Watch>>,
     /// A bit for each slot, the last for all the rest.
@@ -145,6 +147,7 @@ impl Blueprint {
             root: self.parent.map(Shape::root),
             properties: self.properties,
             enumerable_names: Field::default(),
+            leading_data: Cell::new(0),
             stability: Field::default(),
             assigned: 0.into(),
             assumed: 0.into(),

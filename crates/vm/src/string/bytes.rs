@@ -32,6 +32,25 @@ pub(super) unsafe fn copy_to(to: *mut u8, from: &[u8]) {
     }
 }
 
+/// How far before its two runs [`copy_clobbering`] may reach. A string's cell has this much before its units.
+pub(super) const MARGIN: usize = 16;
+
+/// Copies 1 to `2 * MARGIN` bytes without branching on how many, which among texts is hard to predict. It may overwrite
+/// what is before `to` with what is before `from`.
+///
+/// # Safety
+/// `from` can be read and `to` written, from `MARGIN` bytes before them up to `length` after.
+#[inline(always)]
+pub(super) unsafe fn copy_clobbering(to: *mut u8, from: *const u8, length: usize) {
+    debug_assert!((1..=2 * MARGIN).contains(&length));
+    let last = length as isize - MARGIN as isize;
+    // SAFETY: both pieces end within the run, and start within the margin or later.
+    unsafe {
+        to.offset(last.min(0)).copy_from_nonoverlapping(from.offset(last.min(0)), MARGIN);
+        to.offset(last).copy_from_nonoverlapping(from.offset(last), MARGIN);
+    }
+}
+
 #[inline(always)]
 pub fn copy(to: &mut [u8], from: &[u8]) {
     assert!(to.len() == from.len());

@@ -242,6 +242,31 @@ impl StringBuilder {
         }
     }
 
+    /// Appends a Latin-1 text between two short ones, with one check for room.
+    #[inline(always)]
+    pub fn push_between<const M: usize, const N: usize>(&mut self, before: &[u8; M], text: &[u8], after: &[u8; N]) {
+        let (start, end) = (self.narrow.len(), self.narrow.len() + M + text.len() + N);
+        if end > self.narrow.capacity() {
+            return self.push_between_slowly(before, text, after);
+        }
+        // SAFETY: there is room for the units, and the copies initialize all of them.
+        unsafe {
+            let to = self.narrow.as_mut_ptr().add(start);
+            to.cast::<[u8; M]>().write(*before);
+            bytes::copy_to(to.add(M), text);
+            to.add(M + text.len()).cast::<[u8; N]>().write(*after);
+            self.narrow.set_len(end);
+        }
+    }
+
+    #[inline(never)]
+    fn push_between_slowly(&mut self, before: &[u8], text: &[u8], after: &[u8]) {
+        if self.wide.is_empty() || self.len() + before.len() + text.len() + after.len() > JsString::MAX_LENGTH {
+            return [before, text, after].into_iter().for_each(|piece| self.push_slowly(Chars::Latin1(piece)));
+        }
+        [before, text, after].into_iter().for_each(|piece| self.wide.extend(piece.iter().map(|&unit| u16::from(unit))));
+    }
+
     fn push_slowly(&mut self, chars: Chars<'_>) {
         /// Spares a short text the first few doublings.
         const FIRST_CAPACITY: usize = 256;

@@ -32,7 +32,7 @@ const BUFFER: u8 = 32;
 /// A shorter string is copied, which takes no more room than a rope or a slice.
 const MIN_INDIRECT_LENGTH: usize = 17;
 /// A sum of up to this many bytes is copied, which costs less than flattening it later.
-const MAX_JOINED_BYTES: usize = 32;
+const MAX_JOINED_BYTES: usize = 2 * bytes::MARGIN;
 
 /// The start of every string. A flat string's units follow.
 #[repr(C)]
@@ -252,15 +252,48 @@ impl JsString {
         Ok(Self::indirect(cx, Kind::RopeString, length, wide, self, right.into()))
     }
 
-    /// Neither is a rope, since both are short.
-    fn joined(self, cx: &mut Cx, right: JsString) -> JsString {
-        let (length, head, tail) = (self.len() + right.len(), self.flat_chars(), right.flat_chars());
-        if let (Chars::Latin1(head), Chars::Latin1(tail)) = (head, tail) {
-            return Self::latin1_with(cx, length, |to| {
-                bytes::copy(&mut to[..head.len()], head);
-                bytes::copy(&mut to[head.len()..], tail);
-            });
+    /// Where the units of a narrow string that is no rope start. The cell that holds them has a margin before.
+    #[inline(always)]
+    fn narrow_start(self) -> *const u8 {
+        const { assert!(size_of::<StringCell>() == bytes::MARGIN) };
+        let (base, offset) = self.base();
+        base.units_start().wrapping_add(offset)
+    }
+
+    /// A string of at most [`MAX_JOINED_BYTES`] from these ranges of narrow strings.
+    ///
+    /// # Safety
+    /// No string is a rope or wide, and no range is empty or out of bounds.
+    #[inline(always)]
+    unsafe fn short<const N: usize>(cx: &mut Cx, pieces: [(JsString, Range<usize>); N]) -> JsString {
+        let mut end = pieces.iter().map(|(_, range)| range.len()).sum();
+        let string = Self::latin1_with(cx, end, |_| ());
+        // SAFETY: each copy clobbers only earlier pieces, which come later, and the new cell's start, which is restored.
+        unsafe {
+            let start = (string.address() as *const [u64; 2]).read();
+            for (piece, range) in pieces.into_iter().rev() {
+                end -= range.len();
+                let (to, from) = (string.units_start().add(end), piece.narrow_start().add(range.start));
+                bytes::copy_clobbering(to, from, range.len());
+            }
+            (string.address() as *mut [u64; 2]).write(start);
         }
+        string
+    }
+
+    /// Neither is empty; nor a rope, since both are short.
+    #[inline(always)]
+    fn joined(self, cx: &mut Cx, right: JsString) -> JsString {
+        if self.is_wide() || right.is_wide() {
+            return self.joined_wide(cx, right);
+        }
+        // SAFETY: the ranges are the whole strings.
+        unsafe { Self::short(cx, [(self, 0..self.len()), (right, 0..right.len())]) }
+    }
+
+    #[inline(never)]
+    fn joined_wide(self, cx: &mut Cx, right: JsString) -> JsString {
+        let (length, head, tail) = (self.len() + right.len(), self.flat_chars(), right.flat_chars());
         Self::utf16_with(cx, length, |to| {
             head.copy_to_utf16(&mut to[..head.len()]);
             tail.copy_to_utf16(&mut to[head.len()..]);
@@ -275,7 +308,13 @@ impl JsString {
         let whole = self.flattened(cx);
         let chars = whole.flat_chars().slice(range.clone());
         if chars.len() < MIN_INDIRECT_LENGTH {
-            return JsString::new(cx, chars);
+            return match chars {
+                Chars::Latin1([]) => JsString::empty(),
+                Chars::Latin1(&[unit]) => JsString::from_byte(unit),
+                // SAFETY: `whole` is no rope, and slicing has checked the range.
+                Chars::Latin1(_) => unsafe { Self::short(cx, [(whole, range)]) },
+                Chars::Utf16(units) => JsString::from_utf16(cx, units),
+            };
         }
         let (base, offset) = whole.base();
         Self::indirect(
@@ -346,7 +385,7 @@ impl std::fmt::Display for JsString {
             return self.flat_chars().fmt(f);
         }
         let mut units = vec![0; self.len()];
-        self.for_each_piece(0, |at, piece| piece.copy_to_utf16(&mut units[at..at + piece.len()]));
+        self.for_each_piece(0, |at, piece| piece.flat_chars().copy_to_utf16(&mut units[at..at + piece.len()]));
         Chars::Utf16(&units).fmt(f)
     }
 }

@@ -1,7 +1,7 @@
 //! Flattening ropes. A text that is read between appends gets a buffer with room to spare, and later ropes that start
 //! with it write only their new pieces there, so building it takes linear time.
 
-use super::{BUFFER, Chars, IndirectString, JsString};
+use super::{BUFFER, IndirectString, JsString, bytes};
 use crate::{Cx, Gc, Kind, Value};
 use smallvec::SmallVec;
 
@@ -17,7 +17,7 @@ impl JsString {
     /// Visits the pieces from the last to the one at `start`, with the offset of each. Appending makes ropes that lean
     /// left, and this order walks those without a stack.
     #[inline(always)]
-    pub(super) fn for_each_piece(self, start: usize, mut visit: impl FnMut(usize, Chars<'_>)) {
+    pub(super) fn for_each_piece(self, start: usize, mut visit: impl FnMut(usize, JsString)) {
         let (mut pending, mut end) = (SmallVec::<JsString, 16>::new(), self.len());
         let mut next = Some(self);
         while let Some(mut last) = next.filter(|_| end > start) {
@@ -29,7 +29,7 @@ impl JsString {
                 last = rope.second.get().as_string().unwrap_or_else(JsString::empty);
             }
             end -= last.len();
-            visit(end, last.flat_chars());
+            visit(end, last);
             next = next.or_else(|| pending.pop());
         }
     }
@@ -64,14 +64,21 @@ impl JsString {
         });
         let (written, units) = (buffer.hash.replace(self.length) as usize, buffer.units_start());
         // SAFETY: the buffer has room for all the pieces in its width, and no string shows the units past `written`.
+        // A narrow rope's pieces are narrow and not empty, and what a copy clobbers is where a later one goes.
         unsafe {
             if self.is_wide() {
                 self.for_each_piece(written, |at, piece| {
-                    piece.copy_to_utf16(std::slice::from_raw_parts_mut(units.cast::<u16>().add(at), piece.len()))
+                    let to = std::slice::from_raw_parts_mut(units.cast::<u16>().add(at), piece.len());
+                    piece.flat_chars().copy_to_utf16(to)
                 });
             } else {
                 self.for_each_piece(written, |at, piece| {
-                    piece.copy_to_latin1(std::slice::from_raw_parts_mut(units.add(at), piece.len()))
+                    let (to, from, length) = (units.add(at), piece.narrow_start(), piece.len());
+                    if length <= 2 * bytes::MARGIN && at + length >= written + bytes::MARGIN {
+                        bytes::copy_clobbering(to, from, length)
+                    } else {
+                        to.copy_from_nonoverlapping(from, length)
+                    }
                 });
             }
         }
