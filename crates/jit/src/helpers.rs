@@ -57,7 +57,7 @@ pub extern "C" fn truncate(_: &mut Cx, bits: u64) -> u64 {
 }
 
 pub extern "C" fn flatten(cx: &mut Cx, rope: JsString) -> JsString {
-    rope.flattened(cx)
+    rope.buffer_of_rope(cx)
 }
 
 pub extern "C" fn string_from_unit(cx: &mut Cx, unit: u32) -> Value {

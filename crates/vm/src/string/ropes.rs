@@ -47,6 +47,11 @@ impl JsString {
             .then_some(buffer)
     }
 
+    /// For machine code: a flat string whose units start with this rope's text. No script may see it.
+    pub fn buffer_of_rope(self, cx: &mut Cx) -> JsString {
+        self.flatten(cx).base().0
+    }
+
     /// Yields a slice with the same text, which is usually what the rope has become.
     #[inline(never)]
     pub(super) fn flatten(self, cx: &mut Cx) -> JsString {
