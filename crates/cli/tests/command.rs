@@ -2,6 +2,7 @@
 
 mod cache;
 mod node;
+mod tools;
 
 use std::fs;
 use std::io::{Read, Write};

@@ -4,6 +4,7 @@ mod bench;
 mod fuzz;
 mod startup;
 mod test262;
+mod tools;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -14,6 +15,7 @@ const USAGE: &str = "\
 cargo xtask test262 [PATH-FILTER...] [--jobs N] [--sample N] [--timeout SECONDS] [--verbose] [--update] [ENGINE FLAGS]
 cargo xtask fuzz [programs] [syntax] [regexp] [json] [date] [--seed N] [--count N] [--seconds N] [--jobs N] [--worker COMMAND]
 cargo xtask bench [SUITE...] [NAME-FILTER...] [--runs N] [--peers NAMES] [ENGINE FLAGS]
+cargo xtask tools
 cargo xtask startup";
 
 /// The repository.
@@ -42,6 +44,7 @@ fn main() -> ExitCode {
         Some("fuzz") => fuzz::run(parser),
         Some(fuzz::WORKER) => fuzz::serve(),
         Some("startup") => startup::list_functions(),
+        Some("tools") => tools::run(),
         Some("test262") => test262::run(parser),
         Some(test262::WORKER) => test262::serve(parser),
         _ => Err(format!("usage:\n{USAGE}").into()),

@@ -20,9 +20,9 @@ const DEOPTIMIZATION_MS: f64 = 0.5;
 const SHARED_LOOKUP_MS: f64 = 1e-5;
 const DICTIONARY_MS: f64 = 5e-4;
 const HOLEY_MS: f64 = 2e-5;
-/// Filling a megabyte, and marking one.
+/// Filling a megabyte; and copying one out of the nursery, then marking it in every later cycle.
 const ALLOCATION_MS: f64 = 0.05;
-const RETENTION_MS: f64 = 1.0;
+const RETENTION_MS: f64 = 5.0;
 const MAX_OF_A_KIND: usize = 12;
 
 pub struct Finding {
@@ -90,6 +90,12 @@ fn name_at(program: &Program<'_>, place: Place) -> String {
         "(anonymous)" => "An anonymous function".into(),
         name => format!("`{name}`"),
     }
+}
+
+/// None if a sampled frame's site was not up to date.
+fn instruction_at(program: &Program<'_>, place: Place) -> Option<Instruction> {
+    let bytecode = program.entry_at(place)?.ran?.0.template.compiled()?;
+    bytecode.instructions().find(|&(offset, _)| offset == Label(place.offset)).map(|(_, instruction)| instruction)
 }
 
 /// The failed guesses of each line. They are charged the time that the function then spent unoptimized.
@@ -206,9 +212,13 @@ fn degradations(program: &Program<'_>) -> Vec<Finding> {
             ),
         };
         let after = &program.files[program.entry_at(place)?.file].source.text()[program.byte_at(place) as usize..];
-        // Filling all of an array packs it again.
+        // A method that sizes its result first goes on to fill it, and so does `fill`, which packs it again.
         let statement = after.split(|&byte| matches!(byte, b';' | b'\n')).next()?;
-        if why == Degradation::GrownLength && statement.windows(6).take(200).any(|text| text == b".fill(") {
+        let is_filled = || statement.windows(6).take(200).any(|text| text == b".fill(");
+        let is_method = || {
+            matches!(instruction_at(program, place), Some(Instruction::Call { .. })) && !statement.starts_with(b"Array")
+        };
+        if why == Degradation::GrownLength && (is_method() || is_filled()) {
             return None;
         }
         let (price, noun, outcome) =
@@ -235,9 +245,7 @@ fn allocations(program: &Program<'_>) -> Vec<Finding> {
     let pauses = milliseconds(journal.collections.iter().map(|&(_, pause, _)| pause).sum());
     let finding = |(&place, &bytes): (&Option<Place>, &usize)| {
         let (place, share) = (place.filter(|_| bytes >= MIN_BYTES.max(total / 100))?, bytes as f64 / total as f64);
-        let bytecode = program.entry_at(place)?.ran?.0.template.compiled()?;
-        let instruction = bytecode.instructions().find(|&(offset, _)| offset == Label(place.offset));
-        let (what, advice) = match instruction.map(|(_, instruction)| instruction) {
+        let (what, advice) = match instruction_at(program, place) {
             Some(Instruction::NewObject { .. } | Instruction::Construct { .. }) => {
                 (" of objects", "Reuse one object, or pass its fields on separately.")
             }

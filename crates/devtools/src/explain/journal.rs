@@ -21,7 +21,7 @@ const SAMPLED_BYTES: usize = 32 << 10;
 const MAX_TASKS: usize = 5000;
 const MAX_SHAPES: usize = 200_000;
 /// How many calls of the host's own functions a task may make before it is given up on naming it.
-const MAX_TASK_WAKES: u32 = 40;
+const MAX_TASK_WAKES: u32 = 1000;
 const KEPT_COMPILATIONS: usize = 4;
 
 pub struct Compilation {
@@ -165,7 +165,7 @@ impl Journal {
             Observation::MachineCode(code) => self.note_code(recorder, time, code),
             Observation::Collecting => self.heap.push((time, cx.heap.statistics())),
             Observation::Reserved { cell, words } => {
-                let (place, bytes) = (recorder.current_place(cx), SAMPLED_BYTES.max(words * 8));
+                let (place, bytes) = (recorder.current_place(cx, observation), SAMPLED_BYTES.max(words * 8));
                 *self.allocations.entry(place).or_default() += bytes;
                 // SAFETY: the room is a cell by the next collection, and nothing reads it before.
                 let cell = Root::new(unsafe { Value::from_bits(cell.address()) });
@@ -178,14 +178,18 @@ impl Journal {
                 let parent = self.record_of(parent).unwrap_or_else(|| self.root_for(cx, parent));
                 let label = shape.entry(shape.count() - 1).key.to_string();
                 self.shapes_by_id.insert(shape.id(), self.shapes.len() as u32);
-                self.shapes.push(ShapeRecord { parent: Some(parent), label, place: recorder.current_place(cx) });
+                self.shapes.push(ShapeRecord {
+                    parent: Some(parent),
+                    label,
+                    place: recorder.direct_place(cx, observation),
+                });
             }
             Observation::ShapeMade { shape, .. } => _ = self.shapes_by_id.remove(&shape.id()),
             Observation::CacheOverflowed(ids) => {
                 let record = |id| shape_with(cx, id).and_then(|shape| self.record_of(shape));
                 self.last_overflow = ids.iter().map(|&id| (describe_shape(cx, id), record(id))).collect();
             }
-            Observation::Degraded(object, why) if let Some(place) = recorder.current_place(cx) => {
+            Observation::Degraded(object, why) if let Some(place) = recorder.direct_place(cx, observation) => {
                 self.degradations
                     .entry((place, why))
                     .or_insert_with(|| (0, describe_shape(cx, object.shape_id())))

@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 use super::milliseconds;
 use super::program::{Program, tier_name};
+use crate::Interner;
+use crate::functions::is_programs;
 
 const COLUMNS: usize = 160;
 const LANES: usize = 14;
@@ -24,9 +26,18 @@ fn activity(program: &Program<'_>) -> Value {
     let profile = program.profile;
     let columns = (profile.samples.len() / 2).clamp(1, COLUMNS);
     let (mut times, width) = (vec![[0.0; KINDS.len()]; columns], milliseconds(profile.duration) / columns as f64);
+    let is_in_host = |call: u32| {
+        let outwards = std::iter::successors(Some(profile.calls[call]), |&(parent, _)| {
+            profile.calls.items.get(parent as usize).copied()
+        });
+        outwards
+            .filter_map(|(_, function)| profile.functions[function].template())
+            .take(1)
+            .any(|it| !is_programs(it.source()))
+    };
     for (sample, time) in profile.weighted_samples() {
         let kind = match (sample.place, profile.functions[profile.calls[sample.call].1].name().as_str()) {
-            (Some((_, tier)), _) => tier_name(tier),
+            (Some((_, tier)), _) if !is_in_host(sample.call) => tier_name(tier),
             (_, "(garbage collector)") => "collector",
             (_, "(idle)") => "idle",
             _ => "host",
@@ -127,24 +138,33 @@ pub fn tasks(program: &Program<'_>) -> Value {
     json!({ "count": program.journal.task_count, "list": Value::from_iter(list) })
 }
 
-/// The tree of calls, each after its parent: that parent, a name, any entry, and the time within it.
+/// The tree of calls, each after its parent: that parent, a name, any entry, and the time within it. Calls within one of
+/// the host's modules are one.
 pub fn calls(program: &Program<'_>) -> Value {
-    let calls = &program.profile.calls.items;
-    let mut times = vec![Duration::ZERO; calls.len()];
-    program.profile.weighted_samples().for_each(|(sample, time)| times[sample.call as usize] += time);
+    let (profile, mut merged) = (program.profile, Interner::<(u32, String, Option<usize>)>::default());
+    let mut numbers = Vec::<u32>::new();
+    for &(parent, function) in &profile.calls.items {
+        let (parent, module) = (numbers.get(parent as usize).copied(), host_module(program, function));
+        let name = module.map_or_else(|| program.function_name(function), String::from);
+        let same = parent.filter(|&parent| module.is_some() && merged[parent].1 == name);
+        let entry = program.entry_of.get(&function).copied();
+        numbers.push(same.unwrap_or_else(|| merged.index((parent.unwrap_or(u32::MAX), name, entry))));
+    }
+    let (calls, mut times) = (&merged.items, vec![Duration::ZERO; merged.items.len()]);
+    profile.weighted_samples().for_each(|(sample, time)| times[numbers[sample.call as usize] as usize] += time);
     for call in (1..calls.len()).rev() {
         let time = times[call];
         times[calls[call].0 as usize] += time;
     }
     let shown = Vec::from_iter((0..calls.len() as u32).filter(|&call| times[call as usize] >= times[0] / 4000));
     let row = |&call: &u32| {
-        let (parent, function) = calls[call as usize];
-        json!([
-            shown.binary_search(&parent).ok(),
-            program.function_name(function),
-            program.entry_of.get(&function),
-            milliseconds(times[call as usize])
-        ])
+        let (parent, name, entry) = &merged[call];
+        json!([shown.binary_search(parent).ok(), name, entry, milliseconds(times[call as usize])])
     };
     shown.iter().map(row).collect()
+}
+
+fn host_module<'p>(program: &'p Program<'_>, function: u32) -> Option<&'p str> {
+    let source = program.profile.functions[function].template()?.source();
+    (!is_programs(source)).then(|| source.name())
 }

@@ -131,12 +131,12 @@ impl<'j> Program<'j> {
         for &code in ran.iter().rev().filter(|code| seen.insert(Arc::as_ptr(&code.template))) {
             let template = &code.template;
             let Some(&number) = self.profile.functions.indices.get(&Function::from(code)) else { continue };
-            let span = if name_of(template) == "(top level)" { 0..text.len() as u32 } else { template.span() };
+            let (span, kind) = (template.span(), template.kind());
+            let is_top = template.name().is_empty() && (kind.is_top_level() || Arc::ptr_eq(template, &ran[0].template));
             // The functions that set up a class's fields have its span too.
-            let is_synthetic = source.slice(span.clone()).starts_with(b"class")
-                && !template.kind().is_class_constructor()
-                && span.start > 0;
-            let index = match by_span.get(&span).copied().filter(|_| !is_synthetic) {
+            let inner =
+                by_span.get(&span).copied().filter(|&it| self.entries[it].span == span || kind.is_class_constructor());
+            let index = match if is_top { (self.entries.len() > first).then_some(first) } else { inner } {
                 Some(index) if self.entries[index].ran.is_none() => index,
                 Some(_) => continue,
                 None => {

@@ -102,7 +102,7 @@ fn consider_pausing(cx: &mut Cx, point: DebugPoint, frame: usize, place: (*const
             return debugger.step = Step::Anywhere("step");
         }
         (PointKind::Await | PointKind::Resume, _) => return,
-        _ if !debugger.is_enabled || debugger.skips_all => return,
+        _ if !debugger.is_enabled || debugger.skips_all => return debugger.step = Step::Nowhere,
         _ => {}
     }
     let (is_active, step) = (!debugger.are_inactive, debugger.step);

@@ -191,12 +191,20 @@ impl Recorder {
         profile.samples.extend((0..catch.count).map(|index| Sample { time: first + step * index, call, place }));
     }
 
+    /// [`Recorder::current_place`], unless one of the host's modules is at work for the program.
+    pub fn direct_place(&mut self, cx: &Cx, observation: &Observation<'_>) -> Option<Place> {
+        let mut codes = cx.stack_frames().filter_map(|frame| Some(frame.position?.0));
+        let innermost = codes.find(|code| !code.template.source().is_builtin())?;
+        is_programs(innermost.template.source()).then(|| self.current_place(cx, observation))?
+    }
+
     /// Where the program's own code is now, also in optimized code that has called a helper without saying from where.
-    pub fn current_place(&mut self, cx: &Cx) -> Option<Place> {
+    pub fn current_place(&mut self, cx: &Cx, observation: &Observation<'_>) -> Option<Place> {
         const DEPTH: usize = 8;
         let frames =
             cx.frames().take(DEPTH).map(|frame| RawFrame { callee: frame.callee().address(), site: frame.site() });
-        let address = self.sampler.with_trap(|trap| trap.nearest_call(propfan_heap::native_stack_pointer()));
+        // The observation lies in the engine's own frame, above those of the tools.
+        let address = self.sampler.with_trap(|trap| trap.nearest_call(std::ptr::from_ref(observation).addr()));
         let stack = self.stack_with(cx, frames, address, |recorder, word| {
             // SAFETY: the word is the callee of a live frame.
             recorder.function_of(cx, unsafe { propfan_vm::Gc::from_address(word) })

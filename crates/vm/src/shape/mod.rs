@@ -359,11 +359,13 @@ impl Shape {
 /// The keys, as in `{x, y}`.
 impl std::fmt::Display for Shape {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        const SHOWN: usize = 8;
-        let mut keys: Vec<_> = self.entries().take(SHOWN + 1).map(|(_, entry)| entry.key.to_string()).collect();
-        if let Some(extra) = keys.get_mut(SHOWN) {
-            *extra = "…".into();
-        }
+        // Long shapes of one family tend to differ at their ends.
+        const FIRST: usize = 3;
+        const LAST: usize = 5;
+        let mut entries = self.entries().map(|(_, entry)| entry.key.to_string());
+        let (mut keys, last): (Vec<_>, Vec<_>) =
+            (entries.by_ref().take(FIRST).collect(), entries.by_ref().rev().take(LAST).collect());
+        keys.extend(entries.next().map(|_| "…".into()).into_iter().chain(last.into_iter().rev()));
         write!(f, "{{{}}}", keys.join(", "))
     }
 }

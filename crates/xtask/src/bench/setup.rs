@@ -40,7 +40,7 @@ fn program(name: &str, place: &str, install: impl FnOnce(&Path) -> Result<()>) -
 }
 
 /// Runs the npm that came with Node.
-fn npm(folder: &Path, arguments: &[&str]) -> Result<()> {
+pub fn npm(folder: &Path, arguments: &[&str]) -> Result<()> {
     let search = env::var_os("PATH").unwrap_or_default();
     let search = env::join_paths(node()?.parent().map(PathBuf::from).into_iter().chain(env::split_paths(&search)))?;
     run(Command::new("npm")
