@@ -35,7 +35,7 @@ test("a finding leads to its line, which lights up in every pane", async (t) => 
   await page.waitForSelector('[data-pane="Source"] .lit');
   const lit = {
     Source: /boxes\[i >>> 26\]/,
-    Tokens: /name\s+width/,
+    Tokens: /width\s+name/,
     Tree: /MemberExpression/,
     Scopes: /sum/,
     Bytecode: /GetNamed/,

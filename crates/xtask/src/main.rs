@@ -44,7 +44,7 @@ fn main() -> ExitCode {
         Some("fuzz") => fuzz::run(parser),
         Some(fuzz::WORKER) => fuzz::serve(),
         Some("startup") => startup::list_functions(),
-        Some("tools") => tools::run(),
+        Some("tools") => tools::run().map(|()| ExitCode::SUCCESS),
         Some("test262") => test262::run(parser),
         Some(test262::WORKER) => test262::serve(parser),
         _ => Err(format!("usage:\n{USAGE}").into()),

@@ -62,6 +62,8 @@ pub(crate) struct Recorder {
     pub profile: CpuProfile,
     /// By start.
     code: BTreeMap<usize, MappedCode>,
+    /// When each function got baseline code.
+    warmed: FxHashMap<u32, Instant>,
     /// The function that each word names, until the next collection.
     callees: FxHashMap<u64, Option<u32>>,
 }
@@ -123,8 +125,9 @@ impl Recorder {
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, "the runtime is being profiled already"));
         }
         let (started, sampler) = (Instant::now(), Sampler::start(cx, interval.max(MIN_INTERVAL))?);
-        let (code, callees) = Default::default();
-        *installed(cx) = Some(Box::new(Recorder { sampler, started, profile: CpuProfile::new(), code, callees }));
+        let (code, warmed, callees) = Default::default();
+        *installed(cx) =
+            Some(Box::new(Recorder { sampler, started, profile: CpuProfile::new(), code, warmed, callees }));
         cx.add_observer(observe);
         cx.options.traces.gc = true;
         // What was optimized unobserved has no table of what it inlined where.
@@ -150,6 +153,7 @@ impl Recorder {
             }
             (Place { function: last.1, offset: origin.offset.0 }, origin.caller)
         });
+        self.warmed.entry(function).or_insert_with(Instant::now);
         let mapped = MappedCode { end, function, tier, origins: origins.collect(), marks };
         self.sampler.with_trap(|trap| {
             while let Some((&freed, _)) = self.code.range(..end).next_back().filter(|(_, old)| old.end > start) {
@@ -187,6 +191,9 @@ impl Recorder {
         let functions = functions.chain(label.map(|label| profile.functions.index(label)));
         let call = functions.fold(0, |parent, function| profile.calls.index((parent, function)));
         let place = stack.into_iter().find(|(place, _)| label.is_none() && profile.is_programs(place));
+        // A frame's site does not tell the two lower tiers apart.
+        let is_warm = |place: Place| self.warmed.get(&place.function).is_some_and(|&since| since < catch.first);
+        let place = place.map(|(place, tier)| (place, if is_warm(place) { tier.max(Tier::Baseline) } else { tier }));
         let (first, step) = (catch.first - self.started, (catch.last - catch.first) / (catch.count - 1).max(1));
         profile.samples.extend((0..catch.count).map(|index| Sample { time: first + step * index, call, place }));
     }

@@ -75,8 +75,8 @@ impl Trap {
     fn catch(&mut self, instruction: usize, stack_pointer: usize, frame_register: usize) {
         let (now, start, is_generated) = (Instant::now(), self.frames.len(), self.is_generated(instruction));
         // SAFETY: a trap is emptied before its context is freed.
-        let mut frame =
-            if is_generated { frame_register } else { unsafe { (self.current_frame as *const usize).read_volatile() } };
+        let current = unsafe { (self.current_frame as *const usize).read_volatile() };
+        let mut frame = if is_generated { frame_register } else { current };
         let (mut lowest, end) = (self.stack.start, (start + MAX_DEPTH).min(self.frames.capacity()));
         while self.frames.len() < end
             && frame.is_multiple_of(8)

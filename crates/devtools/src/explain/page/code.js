@@ -125,10 +125,8 @@ const tokensPane = ({ text, details: { tokens } }) => ({
   count: tokens.length / 3,
   draw(row) {
     const [start, end, kind] = tokens.slice(3 * row, 3 * row + 3);
-    return [
-      span("dim", TOKEN_CLASSES[kind].padEnd(12)),
-      span(`t-${TOKEN_CLASSES[kind]}`, clipped(text.slice(start, end), 80).replace(/[\r\n]+/g, "↵")),
-    ];
+    const token = clipped(text.slice(start, end), 80).replace(/[\r\n]+/g, "↵");
+    return [span(`t-${TOKEN_CLASSES[kind]}`, token.padEnd(8)), span("dim", ` ${TOKEN_CLASSES[kind]}`)];
   },
   positions: (row) => [tokens[3 * row]],
   end: (row) => tokens[3 * row + 1],
@@ -205,7 +203,7 @@ function feedbackPane({ details: { bytecode } }) {
     const [offset, text, , , feedback] = sites[row];
     const [state, seen] = feedback ?? [];
     return [
-      span("gutter", `${offset}`),
+      span("gutter", `${offset}`.padStart(`${sites.at(-1)?.[0]}`.length)),
       html("span", { class: `dot ${state}`, "data-tip": state }),
       span("t-operation", `${/[A-Z]\w*/.exec(text)} `),
       state === "unused" ? span("dim", `${seen} never ran`.trim()) : seen,

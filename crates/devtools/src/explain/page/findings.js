@@ -14,7 +14,7 @@ const KIND_NAMES = {
 const ACTIVITY_NAMES = {
   optimizer: "Optimized code",
   baseline: "Baseline code",
-  interpreter: "Interpreter",
+  interpreter: "Interpreter and parser",
   host: "Loading and host",
   collector: "Collector",
   idle: "Waiting",

@@ -34,7 +34,14 @@ async function route() {
 }
 
 addEventListener("pointermove", ({ target, clientX, clientY }) => {
-  tip.textContent = (target instanceof Element && target.closest("[data-tip]")?.getAttribute("data-tip")) || "";
+  const row = target instanceof Element && target.closest(".pane .row");
+  const isCut = row && (row.textContent?.length ?? 0) * 7.3 > (row.closest(".list")?.clientWidth ?? 0);
+  const own = target instanceof Element && target.closest("[data-tip]")?.getAttribute("data-tip");
+  tip.textContent =
+    own ||
+    (isCut &&
+      [...row.childNodes].map((part) => part.textContent).join(row.querySelector(".badge:not(a)") ? " " : "")) ||
+    "";
   tip.hidden = !tip.textContent;
   tip.style.left = `${Math.max(4, Math.min(clientX + 12, innerWidth - tip.offsetWidth - 8))}px`;
   tip.style.top = `${clientY + tip.offsetHeight + 24 > innerHeight ? clientY - tip.offsetHeight - 10 : clientY + 16}px`;

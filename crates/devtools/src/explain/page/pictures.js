@@ -129,7 +129,7 @@ function heapTrack(axis) {
 
 /** @type {(holder: HTMLElement, from: number, to: number) => void} */
 function drawTimeline(holder, from, to) {
-  const [left, right] = [170, Math.max(560, holder.clientWidth) - 24];
+  const [left, right] = [170, Math.max(560, holder.clientWidth) - 36];
   /** @type {Axis} */
   const axis = {
     left,
@@ -156,7 +156,7 @@ function drawTimeline(holder, from, to) {
   const brush = svg("rect", { class: "brush", y: 20, height: bottom - 20 });
   const picture = svg(
     "svg",
-    { width: right + 24, height: bottom + 6, role: "img", "aria-label": "Timeline" },
+    { width: right + 36, height: bottom + 6, role: "img", "aria-label": "Timeline" },
     grid,
     tracks,
     brush,
@@ -205,20 +205,23 @@ function shapesView() {
   const [{ nodes, count }, ROW, GAP, LETTER] = [report.shapes, 30, 34, 6.7];
   const children = nodes.map(() => /** @type {number[]} */ ([]));
   nodes.forEach(({ parent }, index) => parent !== null && children[parent].push(index));
-  const pending = nodes
-    .flatMap(({ parent }, index) => (parent === null ? [{ index, x: 1, parentY: 0 }] : []))
-    .reverse();
+  // The branches that megamorphic sites met come first.
+  const met = nodes.map((it) => Number(it.megamorphic));
+  for (const [index, { parent }] of [...nodes.entries()].reverse()) if (parent !== null) met[parent] += met[index];
+  const roots = [...nodes.keys()].filter((index) => nodes[index].parent === null);
+  for (const siblings of [roots, ...children]) siblings.sort((a, b) => met[b] - met[a]);
+  const pending = roots.map((index) => ({ index, x: 1, parentY: 0 })).reverse();
   const parts = /** @type {Child[]} */ ([]);
   let [y, width] = [4, 0];
   for (let next; (next = pending.pop());) {
-    // Keys that one line adds in a row are one box.
+    // Keys that one function adds in a row are one box.
     const [run, { x, parentY }] = [[nodes[next.index]], next];
     let index = next.index;
     while (
       run[0].at &&
       !nodes[index].megamorphic &&
       children[index].length === 1 &&
-      nodes[children[index][0]].at?.line === run[0].at.line
+      nodes[children[index][0]].at?.functionIndex === run[0].at.functionIndex
     ) {
       run.push(nodes[(index = children[index][0])]);
     }
