@@ -100,7 +100,7 @@ mod tests {
         let mut graph = Graph::default();
         let parameter = graph.add(Op::Parameter(Reg::THIS), Repr::Tagged, &[], None);
         let nodes = arrange(&mut graph, parameter);
-        graph.blocks.push(Block { nodes, ..Block::new(&[]) });
+        graph.blocks.push(Block { nodes: nodes.into(), ..Block::new(&[]) });
         graph.verify()
     }
 
