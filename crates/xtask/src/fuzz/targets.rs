@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::worker::{BASELINE, DEOPT_STRESS, GC_STRESS, NODE, OPTIMIZER, PARSERS, REFERENCE};
+use super::worker::{BASELINE, DEOPT_STRESS, GC_STRESS, NODE, OPTIMIZER, PARSERS, REFERENCE, WARM_BASELINE};
 
 pub struct Target {
     pub name: &'static str,
@@ -21,7 +21,7 @@ pub const TARGETS: [Target; 5] = [
         grammar: include_str!("grammars/programs.txt"),
         mutates: false,
         harness: None,
-        modes: &[REFERENCE, BASELINE, OPTIMIZER, DEOPT_STRESS, GC_STRESS, NODE],
+        modes: &[REFERENCE, BASELINE, WARM_BASELINE, OPTIMIZER, DEOPT_STRESS, GC_STRESS, NODE],
     },
     Target {
         name: "syntax",

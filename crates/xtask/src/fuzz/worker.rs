@@ -22,6 +22,8 @@ pub const TOO_COSTLY: &str = "too costly";
 /// The mode that the others are compared with.
 pub const REFERENCE: &str = "--jitless";
 pub const BASELINE: &str = "--max-tier=baseline --eager-tier-up";
+/// Baseline code has its inline paths only where the interpreter has run first.
+pub const WARM_BASELINE: &str = "--max-tier=baseline";
 pub const OPTIMIZER: &str = "--eager-tier-up";
 pub const DEOPT_STRESS: &str = "--eager-tier-up --deopt-stress";
 pub const GC_STRESS: &str = "--eager-tier-up --gc-stress";
@@ -52,8 +54,8 @@ fn builder(mode: &str) -> Builder {
     Runtime::builder()
         .memory_limit(64 << 20)
         .jitless(mode == REFERENCE)
-        .max_tier(if mode == BASELINE { Tier::Baseline } else { Tier::Optimizer })
-        .eager_tier_up(mode != REFERENCE)
+        .max_tier(if mode.starts_with(WARM_BASELINE) { Tier::Baseline } else { Tier::Optimizer })
+        .eager_tier_up(mode.contains(OPTIMIZER))
         .deopt_stress(mode == DEOPT_STRESS)
         .gc_stress(mode == GC_STRESS)
 }
