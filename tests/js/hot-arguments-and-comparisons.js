@@ -45,3 +45,16 @@ hot((round) => total([], round % 400 === 399 ? null : { by: 1 }) + total([1, 2, 
 
 Array.prototype[1] = 'inherited';
 assert.strictEqual(present().join(), '0,1,2');
+delete Array.prototype[1];
+
+// A call of one of several methods, which changes its receiver, throws, or is replaced while it runs.
+class Base { describe(n) { return this.name(n) + this.size; } }
+class Small extends Base { size = 1; name() { return 's'; } }
+class Growing extends Base { pad = 0; size = 2; name(n) { if (n === 2300) this.extra = 1; return 'g'; } }
+class Throwing extends Base { a; b; size = 3; name(n) { if (n > 2400) throw 't3'; return 't'; } }
+const shapes = [new Small(), new Growing(), new Throwing()];
+const attempt = (shape, n) => { try { return shape.describe(n); } catch (thrown) { return thrown; } };
+hot((n) => {
+  if (n === 2450) Small.prototype.name = () => 's';
+  return shapes.map((shape) => attempt(shape, n)).join();
+}, 's1,g2,t3');

@@ -14,6 +14,8 @@ unsafe impl Send for View {}
 pub(crate) struct DualMapping {
     writable: View,
     executable: View,
+    /// The bytes from the start that have memory.
+    supplied: usize,
 }
 
 impl DualMapping {
@@ -28,6 +30,8 @@ impl DualMapping {
 
     pub fn write(&mut self, offset: usize, bytes: &[u8]) {
         assert!(offset + bytes.len() <= self.writable.len);
+        #[cfg(target_os = "linux")]
+        self.supply(offset + bytes.len());
         // SAFETY: the range is inside the writable view, to which there are no references.
         unsafe { self.writable.start.add(offset).copy_from_nonoverlapping(NonNull::from(bytes).cast(), bytes.len()) };
     }
@@ -64,7 +68,19 @@ mod linux {
             Ok(DualMapping {
                 writable: View::map(Some(&file), len, libc::PROT_READ | libc::PROT_WRITE)?,
                 executable: View::map(Some(&file), len, libc::PROT_READ | libc::PROT_EXEC)?,
+                supplied: 0,
             })
+        }
+
+        /// One page at a time, each would cost a fault in both views. A small program's code is left to do that.
+        pub(super) fn supply(&mut self, end: usize) {
+            const BATCH: usize = 64 << 10;
+            if end > self.supplied.max(BATCH / 4) {
+                let start = std::mem::replace(&mut self.supplied, end.next_multiple_of(BATCH).min(self.writable.len));
+                let address = self.writable.start.as_ptr().wrapping_add(start);
+                // SAFETY: the advice changes no contents, and a refusal costs only speed.
+                unsafe { libc::madvise(address.cast(), self.supplied - start, libc::MADV_POPULATE_WRITE) };
+            }
         }
 
         /// The same with no file behind it, which is the only kind of memory whose names `perf` reads from a map.
@@ -77,7 +93,7 @@ mod linux {
             if unsafe { libc::mprotect(start, len, libc::PROT_READ | libc::PROT_EXEC) } != 0 {
                 return Err(io::Error::last_os_error());
             }
-            Ok(DualMapping { writable, executable })
+            Ok(DualMapping { writable, executable, supplied: 0 })
         }
     }
 

@@ -3,7 +3,7 @@
 use super::view::{View, execute};
 use super::{handler_for, is_interpreted, prepare};
 use crate::feedback::Hint;
-use crate::operators::{int32_binary, satisfies};
+use crate::operators::{int32_binary, number_binary, satisfies};
 use crate::{Cx, Frame, JsResult, Scope, Tier, Value, cache, exact_int32, iterator_open, iterator_step, ops, runtime};
 use propfan_bytecode::{BinaryOp, Code, CompareOp, Label, Opcode, Operands, UnaryOp, Word, op};
 
@@ -25,6 +25,16 @@ fn int32_unary(op: UnaryOp, value: i32) -> Option<i32> {
         UnaryOp::BitNot => Some(!value),
         UnaryOp::Negate => value.checked_neg().filter(|&negated| negated != 0),
     }
+}
+
+/// For numbers that are not both int32s.
+#[inline(always)]
+fn double_binary(op: BinaryOp, left: Value, right: Value, hint: &Hint) -> Option<f64> {
+    let is_plain = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div);
+    let (first, second) = left.as_number().zip(right.as_number()).filter(|_| is_plain)?;
+    let has_int32 = if left.is_int32() && right.is_int32() { return None } else { left.is_int32() || right.is_int32() };
+    hint.add(if has_int32 { Hint::DOUBLE | Hint::INT32 } else { Hint::DOUBLE });
+    Some(number_binary(op, first, second))
 }
 
 #[inline(always)]
@@ -85,6 +95,7 @@ pub(super) fn run<W: Word>(cx: &mut Cx, entry: Frame, offset: Label) -> JsResult
                                 hint.add(Hint::INT32);
                                 view.set(dst, result);
                             }
+                            None if let Some(result) = double_binary(BinaryOp::$name, left, right, hint) => view.set(dst, result),
                             None => view.set(dst, slow!(ops::binary(cx, left, right, hint, BinaryOp::$name))),
                         }
                     })

@@ -39,6 +39,11 @@ impl Invocation {
     pub fn call(callee: Id, this: Id, arguments: Ids) -> Invocation {
         Invocation { callee, this, arguments, new_target: None, frequency: 1.0 }
     }
+
+    /// For one of several calls that stand for one site.
+    pub fn with_share(self, frequency: f32) -> Invocation {
+        Invocation { frequency, ..self }
+    }
 }
 
 /// Whether a function reads its actual arguments in a way that only a real frame can serve.
@@ -84,7 +89,7 @@ impl Builder<'_> {
 
     pub(super) fn call(&mut self, mut call: Invocation, site: &CallSite) -> Option<Id> {
         self.require_run(site.count.get() != 0)?;
-        call.frequency = self.frequency_of(site);
+        call.frequency *= self.frequency_of(site);
         if self.known(call.callee).is_some_and(Value::is_callable) || self.code_of(call.callee).is_some() {
             return self.call_known(call);
         }

@@ -5,6 +5,7 @@ use crate::optimizer::ir::{
     Block, BlockId, Condition, Exit, Id, OnThrow, Op, Repr, Resume, Span, State, StateId, Types,
 };
 use propfan_bytecode::{Instruction, Label, Reg, RegisterSet};
+use propfan_vm::cache::CacheState;
 use smallvec::SmallVec;
 
 const MAX_PEELED_WORDS: u32 = 120;
@@ -161,6 +162,14 @@ impl Builder<'_> {
                 }
                 // A turn has been peeled off, or the code was entered inside one. Now the loop itself is built.
                 Instruction::Loop { header } if self.block.is_some() => offset = header,
+                Instruction::GetNamed { dst, object, cache }
+                    if self.block.is_some()
+                        && let cache = &self.f.body.caches[cache.0 as usize]
+                        && cache.state.get() == CacheState::Polymorphic
+                        && self.call_in_each_arm(dst, object, cache, offset) =>
+                {
+                    offset.0 += bytecode.instruction_at(offset).opcode().words() as u32
+                }
                 _ if self.block.is_some() => _ = self.instruction(instruction),
                 _ => {}
             }
@@ -335,7 +344,9 @@ impl Builder<'_> {
 
     /// Emits a call that may run script and throw.
     pub(super) fn emit_call(&mut self, op: impl FnOnce(OnThrow) -> Op, inputs: &[Id], state: StateId) -> Id {
-        self.likely_shapes.clear();
+        let mut likely = std::mem::take(&mut self.likely_shapes);
+        likely.retain(|_, &mut id| self.shape(id).is_some_and(|shape| shape.is_stable()));
+        self.likely_shapes = likely;
         let handler = self.live_handler();
         let on_throw = if handler.is_some() {
             OnThrow::Continue

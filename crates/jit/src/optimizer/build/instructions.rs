@@ -329,6 +329,7 @@ impl Builder<'_> {
             }
             I::GetNamed { dst, object, cache: slot } => {
                 let object = self.get(object);
+                self.note_lookup(dst, object, &self.cases_for(object, cache(slot)));
                 (
                     dst,
                     self.get_named(
@@ -395,8 +396,8 @@ impl Builder<'_> {
             }
 
             I::Call { dst, callee, this, arguments, site: slot } => {
-                let ([callee, this], arguments) = (self.get_all([callee, this]), self.get_list(arguments));
-                (dst, self.call(Invocation::call(callee, this, arguments), site(slot))?)
+                let call = Invocation::call(self.get(callee), self.get(this), self.get_list(arguments));
+                (dst, self.call_method(callee, call, site(slot))?)
             }
             I::Construct { dst, callee, new_target, arguments, site: slot } => {
                 let ([callee, new_target], arguments) = (self.get_all([callee, new_target]), self.get_list(arguments));

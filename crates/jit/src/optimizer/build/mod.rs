@@ -10,6 +10,7 @@ mod elements;
 mod enumeration;
 mod flow;
 mod instructions;
+mod methods;
 mod properties;
 mod shapes;
 mod values;
@@ -60,6 +61,7 @@ struct Function {
     loops: Vec<OpenLoop>,
     /// The header of the loop whose first turn was last built on its own.
     peeled: Option<Label>,
+    lookups: smallvec::SmallVec<methods::Lookup, 4>,
     inlined: Option<Inlined>,
 }
 
@@ -88,6 +90,7 @@ impl Function {
             pending: BTreeMap::new(),
             loops: Vec::new(),
             peeled: None,
+            lookups: Default::default(),
             inlined,
         }
     }
@@ -104,7 +107,7 @@ struct Builder<'a> {
     inlined_words: u32,
     /// How many nodes there were when the latest loop began.
     last_loop_start: usize,
-    /// For each object that a constructor is filling, the shape that it was last given. It is only a hint.
+    /// For the `this` of an inlined constructor or method, the shape that it was last known to have. It is only a hint.
     likely_shapes: rustc_hash::FxHashMap<Id, u32>,
     /// For the key of each `for`-`in` loop, its state.
     enumerations: rustc_hash::FxHashMap<Id, Id>,

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 type Cases = SmallVec<Case, 4>;
 
 /// The cases of a cache, if the graph can express them all.
-fn usable_cases(cases: Cases, is_store: bool) -> Option<Cases> {
+pub(super) fn usable_cases(cases: Cases, is_store: bool) -> Option<Cases> {
     let is_usable = |case: &Case| match case.action {
         _ if (BIGINT_SHAPE + 1..=NULLISH_SHAPE).contains(&case.shape) => false,
         Action::OwnAccessor => false,
@@ -47,7 +47,7 @@ impl Builder<'_> {
     }
 
     /// The cases to compile. Shared code has seen many shapes, but a constant or a new object shows which one applies here.
-    fn cases_for(&self, receiver: Id, cache: &PropertyCache) -> Cases {
+    pub(super) fn cases_for(&self, receiver: Id, cache: &PropertyCache) -> Cases {
         let likely =
             self.known(receiver).map(Value::shape_id).or(self.likely_shapes.get(&self.graph.origin(receiver)).copied());
         let has_failed = self.f.body.promotion.failures.borrow().contains(&self.f.offset);
@@ -56,7 +56,7 @@ impl Builder<'_> {
     }
 
     /// Switches on the shape of `receiver`. Cases that do the same are applied together.
-    fn dispatch(
+    pub(super) fn dispatch(
         &mut self,
         receiver: Id,
         cases: &[Case],
@@ -119,7 +119,7 @@ impl Builder<'_> {
         self.load(cell, offset, if is_constant { Region::ConstantField(hash) } else { Region::Field(hash) })
     }
 
-    fn apply_get(&mut self, cases: &[Case], object: Id, receiver: Id, hash: u8) -> Option<Id> {
+    pub(super) fn apply_get(&mut self, cases: &[Case], object: Id, receiver: Id, hash: u8) -> Option<Id> {
         let case = &cases[0];
         match case.action {
             Action::Inline | Action::Overflow => Some(self.get_own(cases, object, hash)),
