@@ -116,13 +116,6 @@ impl<const HAS_VALUES: bool> WeakTable<HAS_VALUES> {
         (entry.key.get() == key.value).then(|| work(cx, entry))
     }
 
-    /// The barrier would take the field for an old one, and remember it beyond the death of young entries.
-    #[inline(always)]
-    fn write(&self, cx: &mut Cx, field: &Field<Value>, value: Value) {
-        let is_young = self.entries.get().is_some_and(|entries| cx.heap.is_young(entries.address()));
-        if is_young { field.set_unbarriered(value) } else { field.set(cx, value) }
-    }
-
     #[inline(never)]
     fn rebuild(&self, cx: &mut Cx) -> JsResult<Gc<Record<Entries>>> {
         let live = self.entries.get().map_or(0, |old| old.live().count());
@@ -151,15 +144,15 @@ impl<const HAS_VALUES: bool> Collection for WeakTable<HAS_VALUES> {
     }
 
     fn store(&self, cx: &mut Cx, key: Value, value: Value) -> JsResult<()> {
-        if self.with_entry(cx, key, |cx, entry| self.write(cx, &entry.value, value)).is_some() {
+        if self.with_entry(cx, key, |cx, entry| entry.value.set(cx, value)).is_some() {
             return Ok(());
         }
         let key = Self::admit(cx, key).map(|key| Key::new(cx, key))?;
         let entries = self.entries.get().filter(|_| self.room.get() > 0).map_or_else(|| self.rebuild(cx), Ok)?;
         let entry = entries.probe(key, |other| !other.is_cell());
         self.room.update(|room| room - usize::from(entry.key.get().is_undefined()));
-        self.write(cx, &entry.key, key.value);
-        self.write(cx, &entry.value, value);
+        entry.key.set(cx, key.value);
+        entry.value.set(cx, value);
         Ok(())
     }
 
