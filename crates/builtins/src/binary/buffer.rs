@@ -132,7 +132,21 @@ impl ArrayBuffer {
     #[inline(always)]
     fn owning(cx: &mut Cx, allocate: impl FnOnce(&mut Cx) -> JsResult<Memory>) -> JsResult<ArrayBuffer> {
         let shape = cx.root_shape(Intrinsic::ArrayBufferPrototype, Kind::Internal);
-        allocate(cx).map(|memory| ArrayBuffer(Internal::with_shape(cx, shape, Sharing::Own.back(memory))))
+        allocate(cx).map(|memory| Self::with_new_memory(cx, shape, Sharing::Own, memory))
+    }
+
+    #[inline(always)]
+    fn with_new_memory(cx: &mut Cx, shape: propfan_vm::Shape, sharing: Sharing, memory: Memory) -> ArrayBuffer {
+        /// Tools sample the heap about this often, and so would miss what a larger buffer holds outside it.
+        const OBSERVED_BYTES: usize = 32 << 10;
+        let (bytes, buffer) = (memory.length(), Internal::with_shape(cx, shape, sharing.back(memory)));
+        if bytes >= OBSERVED_BYTES
+            && cx.is_observed()
+            && let Some(cell) = cx.heap.cell_at(buffer.address())
+        {
+            cx.observe(propfan_vm::Observation::Reserved { cell, words: bytes / 8 });
+        }
+        ArrayBuffer(buffer)
     }
 
     pub fn from_shared(cx: &mut Cx, memory: SharedMemory) -> ArrayBuffer {
@@ -216,7 +230,7 @@ fn construct_buffer(cx: &mut Cx, args: Args, sharing: Sharing) -> JsResult<Array
     }
     let shape = cx.shape_from_constructor(subclass_target(args), sharing.prototype(), Kind::Internal)?;
     let memory = Memory::zeroed(cx, length, max_length)?;
-    Ok(ArrayBuffer(Internal::with_shape(cx, shape, sharing.back(memory))))
+    Ok(ArrayBuffer::with_new_memory(cx, shape, sharing, memory))
 }
 
 #[builtin("ArrayBuffer", length = 1, constructor)]

@@ -52,6 +52,16 @@ fn leaks_have_their_lines_and_paths() {
 }
 
 #[test]
+fn memory_outside_the_heap_and_a_long_list_are_each_one_finding() {
+    let program = "globalThis.bytes = new Uint8Array(1 << 21);
+        globalThis.list = null; for (let i = 0; i < 1e5; i++) globalThis.list = { next: list };";
+    let report = explain("holders", program, &[]);
+    finding(&report, "retained", 1, "(top level)", "under `bytes` holds 2.0 MB");
+    finding(&report, "retained", 2, "(top level)", "under `list`");
+    assert_eq!(items(&report["findings"]).iter().filter(|it| it["kind"] == "retained").count(), 2);
+}
+
+#[test]
 fn slow_layouts_and_allocation_are_found_and_a_clean_program_has_nothing() {
     let program = "const point = { x: 1, y: 2 }; delete point.x;
         const sparse = [1]; sparse[5] = 1;

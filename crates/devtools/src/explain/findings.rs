@@ -298,7 +298,10 @@ fn retention(retained: &Retained) -> Finding {
             ),
         ),
         _ => (
-            format!("{noun} {what} holds {size} at exit"),
+            format!(
+                "{noun} {what}{} holds {size} at exit",
+                last_step.map(|name| format!(" under `{name}`")).unwrap_or_default()
+            ),
             "If it is no longer needed, clear one of the references on this path.".into(),
         ),
     };

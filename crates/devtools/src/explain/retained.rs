@@ -60,17 +60,22 @@ fn holders(heap: &HeapSnapshot, dominators: &crate::heap::Dominators, arrivals: 
     }
     let way_in =
         |node: u32| arrivals[node as usize].filter(|edge| edge.kind == EdgeType::Property).map(|edge| edge.name);
+    let children_of = |node: u32| children.get(&node).map_or(&[][..], Vec::as_slice);
+    let class_of = |node: u32| heap.nodes[node as usize].name;
+    let repeats =
+        |node: u32| way_in(node).is_some() && children_of(node).iter().any(|&child| way_in(child) == way_in(node));
     let (mut found, mut pending) = (Vec::new(), vec![0]);
     while let Some(node) = pending.pop() {
-        let children = children.get(&node).map_or(&[][..], Vec::as_slice);
+        let own = children_of(node);
         let in_large: usize =
-            children.iter().map(|&child| retained(child)).filter(|&bytes| bytes > retained(node) / 8).sum();
+            own.iter().map(|&child| retained(child)).filter(|&bytes| bytes > retained(node) / 8).sum();
         // A list or a tree is one thing, though each of its links holds the rest.
-        let is_recursive = way_in(node).is_some() && children.iter().any(|&child| way_in(child) == way_in(node));
+        let is_recursive =
+            repeats(node) || own.iter().any(|&child| class_of(child) == class_of(node) && repeats(child));
         if is_programs(heap, node) && (is_recursive || in_large < retained(node) / 4 * 3) {
             found.push(node);
         } else {
-            pending.extend(children);
+            pending.extend(own);
         }
     }
     found.sort_by_key(|&node| std::cmp::Reverse(retained(node)));

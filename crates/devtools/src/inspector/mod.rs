@@ -47,6 +47,7 @@ struct Session {
     is_serving: bool,
     is_waiting: bool,
     has_runtime: bool,
+    wants_farewell: bool,
     console: VecDeque<console::Message>,
     console_state: console::Progress,
     awaited: Vec<runtime::Awaited>,
@@ -127,7 +128,9 @@ impl Inspector {
         js.with_engine(|cx| {
             serve_while(cx, |_| false);
             if session(cx).client.is_some() {
-                session(cx).notify("NodeRuntime.waitingForDisconnect", json!({}));
+                if session(cx).wants_farewell {
+                    session(cx).notify("NodeRuntime.waitingForDisconnect", json!({}));
+                }
                 session(cx).notify("Runtime.executionContextDestroyed", json!({ "executionContextId": 1 }));
                 before_waiting();
                 serve_while(cx, |session| session.client.is_some());
@@ -195,11 +198,15 @@ fn answer(cx: &mut Cx, text: &str) {
     let reply = match method.split_once('.').unwrap_or_default() {
         ("Runtime", name) => runtime::call(cx, name, id, params),
         ("Debugger", name) => debugger::call(cx, name, params),
+        ("NodeRuntime", "notifyWhenWaitingForDisconnect") => {
+            session(cx).wants_farewell = params["enabled"] == true;
+            Some(Ok(json!({})))
+        }
         _ => profile(cx, method, params),
     };
     // Clients set many options at the start, and give up if one is refused.
     let is_option = |name: &str| {
-        ["enable", "disable", "notify", "setAsyncCallStackDepth", "setBlackbox", "setCustomObject", "setMax"]
+        ["enable", "disable", "setAsyncCallStackDepth", "setBlackbox", "setCustomObject", "setMax"]
             .iter()
             .any(|it| name.starts_with(it))
     };
@@ -231,6 +238,12 @@ fn profile(cx: &mut Cx, method: &str, params: &Json) -> Option<Reply> {
         "HeapProfiler.takeHeapSnapshot" => {
             let mut bytes = Vec::new();
             HeapSnapshot::of(cx).write(&mut bytes).ok()?;
+            if params["reportProgress"] == true {
+                session(cx).notify(
+                    "HeapProfiler.reportHeapSnapshotProgress",
+                    json!({ "done": 1, "total": 1, "finished": true }),
+                );
+            }
             let text = String::from_utf8_lossy(&bytes);
             let mut rest = &*text;
             while !rest.is_empty() {
