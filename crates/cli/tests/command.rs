@@ -3,6 +3,8 @@
 mod cache;
 mod node;
 mod tools;
+#[cfg(feature = "wasm")]
+mod wasm;
 
 use std::fs;
 use std::io::{Read, Write};

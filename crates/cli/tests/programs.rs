@@ -1,5 +1,6 @@
-//! Runs every program in `tests/js` in each of the engine's modes. A program passes if it ends with status 0 and, when
-//! there is a `.out` file beside it, prints exactly that. `PROGRAM=name` runs only those whose names contain it.
+//! Runs every program in `tests/js` and `tests/wasm` in each of the engine's modes. A program passes if it ends with
+//! status 0 and, when there is a `.out` file beside it, prints exactly that. `PROGRAM=name` runs only those whose names
+//! contain it.
 
 use std::fs;
 use std::path::Path;
@@ -21,6 +22,9 @@ fn check(program: &Path, flags: &[&str]) -> Option<String> {
 
 fn check_all(flags: &[&str]) {
     check_folder("js", flags);
+    if cfg!(feature = "wasm") && !flags.contains(&"--jitless") {
+        check_folder("wasm", flags);
+    }
 }
 
 fn check_folder(name: &str, flags: &[&str]) {

@@ -189,7 +189,11 @@ impl Builder {
             traces: traces.unwrap_or_default(),
         };
         let compiler = if self.jitless { None } else { propfan_jit::compiler(&options.traces) };
-        let mut cx = Cx::new(&propfan_builtins::LIBRARY, compiler, options)?;
+        let library = &propfan_builtins::LIBRARY;
+        // WebAssembly runs only as machine code.
+        #[cfg(feature = "wasm")]
+        let library = if self.jitless { library } else { &propfan_wasm::LIBRARY };
+        let mut cx = Cx::new(library, compiler, options)?;
         if let Some(mut sink) = sink {
             cx.set_listener(Box::new(move |event| ignore_panic(|| sink(event))));
         }

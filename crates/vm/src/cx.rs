@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 const STACK_BYTES: usize = 8 << 20;
 /// Below each limit, room for frames that do not check, for deoptimizing, and for making the error.
@@ -59,6 +59,7 @@ struct Requests {
     termination: AtomicU8,
     /// The address of the context's stack limit; zero once the context is gone.
     limit_address: Mutex<usize>,
+    on_terminate: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
 
 /// Gets the attention of a runtime from any thread.
@@ -74,6 +75,12 @@ impl Interrupter {
     pub fn terminate(&self, reason: Termination) {
         self.0.termination.store(reason as u8, SeqCst);
         self.wake();
+        self.0.on_terminate.get().into_iter().for_each(|notify| notify());
+    }
+
+    /// For code that does not look at the stack limit: has every request to stop call `notify`. Only the first counts.
+    pub fn on_terminate(&self, notify: Box<dyn Fn() + Send + Sync>) {
+        _ = self.0.on_terminate.set(notify);
     }
 
     /// Makes the running script's next stack check or loop turn take its slow path.
@@ -187,7 +194,11 @@ impl Cx {
             no_detached_buffers: Root::default(),
             states: FxHashMap::default(),
             last_state: (TypeId::of::<()>(), NonNull::dangling()),
-            interrupter: Interrupter(Arc::new(Requests { termination: 0.into(), limit_address: Mutex::new(0) })),
+            interrupter: Interrupter(Arc::new(Requests {
+                termination: 0.into(),
+                limit_address: Mutex::new(0),
+                on_terminate: OnceLock::new(),
+            })),
             stack,
             native_base: 0,
         });

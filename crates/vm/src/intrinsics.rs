@@ -47,4 +47,10 @@ intrinsics! {
     AsyncIteratorPrototype AsyncFromSyncIteratorPrototype
     DisposableStack DisposableStackPrototype AsyncDisposableStack AsyncDisposableStackPrototype
     DisposeStack DisposeAsyncStack
+
+    // The rest belong to optional crates.
+    WebAssembly WasmModule WasmModulePrototype WasmInstance WasmInstancePrototype
+    WasmMemory WasmMemoryPrototype WasmTable WasmTablePrototype WasmGlobal WasmGlobalPrototype
+    WasmTag WasmTagPrototype WasmJsTag WasmException WasmExceptionPrototype
+    CompileError CompileErrorPrototype LinkError LinkErrorPrototype RuntimeError RuntimeErrorPrototype
 }

@@ -5,8 +5,8 @@ use super::{DataView, TypedArray};
 use crate::common::{SPECIES, not_an_instance, require_new, subclass_target};
 use propfan_macros::builtin;
 use propfan_vm::{
-    Args, BUFFER_DETACHED, Class, Cx, Gc, Internal, Intrinsic, JsResult, Kind, Member, Object, ObjectSpec, Throw,
-    Trace, Tracer, Value, key,
+    Args, BUFFER_DETACHED, Class, Cx, Field, Gc, Internal, Intrinsic, JsResult, Kind, Member, Object, ObjectSpec,
+    Throw, Trace, Tracer, Value, key,
 };
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -50,13 +50,15 @@ enum Backing {
     /// Empty once detached.
     Own(RefCell<Memory>),
     Shared(SharedMemory),
+    /// Bytes that belong to the cell, which alone may detach the buffer.
+    Lent(RefCell<Memory>, Field<Value>),
 }
 
 impl Backing {
     #[inline(always)]
     fn with<R>(&self, read: impl FnOnce(&Memory) -> R) -> R {
         match self {
-            Backing::Own(memory) => read(&memory.borrow()),
+            Backing::Own(memory) | Backing::Lent(memory, _) => read(&memory.borrow()),
             Backing::Shared(memory) => read(&memory.0),
         }
     }
@@ -64,7 +66,10 @@ impl Backing {
 
 impl Trace for Backing {
     fn trace(&self, tracer: &mut Tracer<'_>) {
-        tracer.external_bytes(self.with(Memory::footprint));
+        match self {
+            Backing::Lent(_, owner) => owner.trace(tracer),
+            Backing::Own(_) | Backing::Shared(_) => tracer.external_bytes(self.with(Memory::footprint)),
+        }
     }
 }
 
@@ -153,6 +158,15 @@ impl ArrayBuffer {
         ArrayBuffer(Internal::new(cx, Intrinsic::SharedArrayBufferPrototype, Backing::Shared(memory)))
     }
 
+    /// A buffer over bytes that it does not own.
+    ///
+    /// # Safety
+    /// The bytes are aligned for every element type, and last until `owner` dies or the buffer is detached.
+    pub unsafe fn lent(cx: &mut Cx, owner: Value, data: *mut u8, length: usize) -> ArrayBuffer {
+        let shape = cx.root_shape(Intrinsic::ArrayBufferPrototype, Kind::Internal);
+        ArrayBuffer(Internal::with_shape(cx, shape, Backing::Lent(Memory::lent(data, length).into(), owner.into())))
+    }
+
     pub fn shared_memory(self) -> Option<SharedMemory> {
         if let Backing::Shared(memory) = &**self.0 { Some(memory.clone()) } else { None }
     }
@@ -194,7 +208,7 @@ impl ArrayBuffer {
     }
 
     fn take_memory(self, cx: &mut Cx) -> Option<Memory> {
-        let Backing::Own(memory) = &**self.0 else { return None };
+        let (Backing::Own(memory) | Backing::Lent(memory, _)) = &**self.0 else { return None };
         cx.no_detached_buffers().invalidate(cx);
         self.0.header().add_flags(BUFFER_DETACHED);
         Some(memory.replace_with(|memory| Memory::empty(memory.max_length().map(|_| 0))))
@@ -351,6 +365,9 @@ fn copy_and_detach(cx: &mut Cx, this: Value, length: Value, stays_resizable: boo
     let length =
         if length.is_undefined() { buffer.byte_length() as u64 } else { length.to_index(cx, "array buffer length")? };
     buffer.check_attached(cx)?;
+    if let Backing::Lent(..) = **buffer.0 {
+        return Err(cx.type_error("This ArrayBuffer is not detachable, and cannot be transferred"));
+    }
     let old_max = buffer.0.with(Memory::max_length);
     let max_length = old_max.filter(|_| stays_resizable);
     if length == buffer.byte_length() as u64

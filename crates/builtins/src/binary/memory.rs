@@ -53,6 +53,11 @@ impl Memory {
         }
     }
 
+    /// Bytes that something else frees.
+    pub(super) fn lent(data: *mut u8, length: usize) -> Memory {
+        Memory { data, layout: Layout::new::<()>(), length: length.into(), footprint: 0.into(), max_length: None }
+    }
+
     pub(super) fn zeroed(cx: &mut Cx, length: u64, max_length: Option<u64>) -> JsResult<Memory> {
         if max_length.is_some_and(|max| max < length || max > MAX_RESERVED) {
             return Err(cx.range_error("Invalid array buffer max length"));

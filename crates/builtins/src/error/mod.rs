@@ -6,51 +6,56 @@ mod stack;
 use crate::common::{drain, require_object, subclass_target, text};
 use propfan_macros::builtin;
 use propfan_vm::{
-    Args, Array, Attributes, Base, Cx, ErrorData, Init, Internal, Intrinsic, Iteration, JsResult, JsString, Kind,
-    Member, Object, ObjectSpec, Value, key, string,
+    Args, Array, Attributes, Cx, ErrorData, Init, Internal, Intrinsic, Iteration, JsResult, JsString, Kind, Member,
+    Object, ObjectSpec, Value, key, string,
 };
 
-/// Each row is a kind of error below `Error`: its constructor, its prototype, and the function that makes one.
-macro_rules! kinds {
-    ($($constructor:ident $prototype:ident $function:ident,)*) => {
-        pub fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
-            match intrinsic {
-                Intrinsic::Error => Some(&CONSTRUCTOR),
-                Intrinsic::ErrorPrototype => Some(&PROTOTYPE),
-                Intrinsic::CallSitePrototype => Some(&call_site::PROTOTYPE),
-                $(Intrinsic::$constructor => {
-                    static SPEC: ObjectSpec = ObjectSpec {
-                        base: Base::Function(&$function, Intrinsic::Error),
-                        members: &[Member::prototype(Intrinsic::$prototype)],
-                    };
-                    Some(&SPEC)
-                }
-                Intrinsic::$prototype => {
-                    static SPEC: ObjectSpec = ObjectSpec {
-                        base: Base::Plain(Some(Intrinsic::ErrorPrototype)),
-                        members: &[
-                            Member::link("constructor", Intrinsic::$constructor),
-                            text("name", $function.name),
-                            text("message", ""),
-                        ],
-                    };
-                    Some(&SPEC)
-                })*
-                _ => None,
+/// The spec of `$intrinsic`, if it is in a row. Each is a kind of error below `Error`: its constructor, its prototype,
+/// and the function that makes one.
+#[macro_export]
+macro_rules! error_kinds {
+    ($intrinsic:ident: $($constructor:ident $prototype:ident $function:ident,)*) => {{
+        use propfan_vm::{Base, Intrinsic, Member, ObjectSpec};
+        match $intrinsic {
+            $(Intrinsic::$constructor => {
+                static SPEC: ObjectSpec = ObjectSpec {
+                    base: Base::Function(&$function, Intrinsic::Error),
+                    members: &[Member::prototype(Intrinsic::$prototype)],
+                };
+                Some(&SPEC)
             }
+            Intrinsic::$prototype => {
+                static SPEC: ObjectSpec = ObjectSpec {
+                    base: Base::Plain(Some(Intrinsic::ErrorPrototype)),
+                    members: &[
+                        Member::link("constructor", Intrinsic::$constructor),
+                        $crate::common::text("name", $function.name),
+                        $crate::common::text("message", ""),
+                    ],
+                };
+                Some(&SPEC)
+            })*
+            _ => None,
         }
-    };
+    }};
 }
 
-kinds! {
-    AggregateError AggregateErrorPrototype AGGREGATE_ERROR,
-    EvalError EvalErrorPrototype EVAL_ERROR,
-    RangeError RangeErrorPrototype RANGE_ERROR,
-    ReferenceError ReferenceErrorPrototype REFERENCE_ERROR,
-    SuppressedError SuppressedErrorPrototype SUPPRESSED_ERROR,
-    SyntaxError SyntaxErrorPrototype SYNTAX_ERROR,
-    TypeError TypeErrorPrototype TYPE_ERROR,
-    UriError UriErrorPrototype URI_ERROR,
+pub fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
+    match intrinsic {
+        Intrinsic::Error => Some(&CONSTRUCTOR),
+        Intrinsic::ErrorPrototype => Some(&PROTOTYPE),
+        Intrinsic::CallSitePrototype => Some(&call_site::PROTOTYPE),
+        _ => error_kinds! { intrinsic:
+            AggregateError AggregateErrorPrototype AGGREGATE_ERROR,
+            EvalError EvalErrorPrototype EVAL_ERROR,
+            RangeError RangeErrorPrototype RANGE_ERROR,
+            ReferenceError ReferenceErrorPrototype REFERENCE_ERROR,
+            SuppressedError SuppressedErrorPrototype SUPPRESSED_ERROR,
+            SyntaxError SyntaxErrorPrototype SYNTAX_ERROR,
+            TypeError TypeErrorPrototype TYPE_ERROR,
+            UriError UriErrorPrototype URI_ERROR,
+        },
+    }
 }
 
 static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
@@ -71,7 +76,8 @@ static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     Member::accessor("stack", &stack::GET_STACK, Some(&stack::SET_STACK)),
 ]);
 
-fn create(cx: &mut Cx, args: Args, prototype: Intrinsic, message: Value, options: Value) -> JsResult<Object> {
+/// What the constructors of all kinds of error do.
+pub fn create(cx: &mut Cx, args: Args, prototype: Intrinsic, message: Value, options: Value) -> JsResult<Object> {
     let shape = cx.shape_from_constructor(subclass_target(args), prototype, Kind::Internal)?;
     let message = (!message.is_undefined()).then(|| message.to_js_string(cx)).transpose()?;
     // The trace starts at the `new`, not in the constructors of subclasses.
