@@ -67,7 +67,6 @@ log(vm.runInContext("var made = given++; function f() { return given } let hidde
 context.given = 7;
 log(context.made, context.f(), "hidden" in context, context.implicit, vm.runInContext("[hidden]", context) instanceof Array, vm.compileFunction("return a", ["a"])(3));
 log(attempt(() => vm.runInNewContext("for (;;) try { for (;;); } catch {}", {}, { timeout: 5 })));
-log(["grapheme", "word"].map((granularity) => Array.from(new Intl.Segmenter("en", { granularity }).segment("e\u0301👩‍👩‍👧 hi"), ({ index }) => index)));
 log(attempt(() => assert.deepStrictEqual([..."abcdefgh1ijklmnop"], [..."abcdefgh2ijklmnop"])), util.inspect(Object.assign(new Error("e"), { stack: "" }), { colors: true }));
 log(["1.2.3.4", "1.2.3.04", "1.2.3", "::1", "fe80::1%eth0", ":::"].map(require("net").isIP), Buffer.from("abc").latin1Slice(1), util.inspect(process.env)[0]);
 const v8 = require("v8");

@@ -149,3 +149,21 @@ pub fn set_ignoring_prototype(
         object.create_data_property_or_throw(cx, key, value)
     }
 }
+
+/// A method or, with `get`, a getter, whose `$run` takes the context and the frame.
+#[macro_export]
+macro_rules! native {
+    (get $name:literal, $run:expr) => {
+        propfan_vm::Member::getter(&$crate::native!(@spec concat!("get ", $name), 0, $run))
+    };
+    (@spec $name:expr, $length:expr, $run:expr) => {{
+        extern "C" fn entry(cx: &mut propfan_vm::Cx, args: propfan_vm::Args) -> propfan_vm::JsResult<propfan_vm::Value> {
+            let run: fn(&mut propfan_vm::Cx, propfan_vm::Args) -> propfan_vm::JsResult<propfan_vm::Value> = $run;
+            run(cx, args)
+        }
+        propfan_vm::NativeSpec::new($name, $length, entry)
+    }};
+    ($name:literal, $length:literal, $run:expr) => {
+        propfan_vm::Member::method(&$crate::native!(@spec $name, $length, $run))
+    };
+}

@@ -26,12 +26,12 @@ impl Environment {
     }
 }
 
-pub(crate) fn current_time(cx: &mut Cx) -> JsResult<f64> {
+pub fn current_time(cx: &mut Cx) -> JsResult<f64> {
     cx.state::<Environment>().clock.map_or_else(|| Ok(jiff::Timestamp::now().as_millisecond() as f64), |now| now(cx))
 }
 
 /// The machine's is read when a script first needs local time.
-pub(crate) fn time_zone(cx: &mut Cx) -> &TimeZone {
+pub fn time_zone(cx: &mut Cx) -> &TimeZone {
     static SYSTEM: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
     cx.state::<Environment>().zone.as_ref().unwrap_or_else(|| &SYSTEM)
 }

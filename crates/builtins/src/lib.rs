@@ -9,6 +9,7 @@ pub mod common;
 mod coroutines;
 mod date;
 mod disposable_stack;
+pub mod duration;
 mod environment;
 mod error;
 mod function;
@@ -19,6 +20,7 @@ mod json;
 mod math;
 mod number;
 mod object;
+mod options;
 mod promise;
 mod proxy;
 mod reflect;
@@ -28,16 +30,18 @@ mod symbol;
 mod uri;
 mod weak_ref;
 
-pub use date::Date;
-pub use environment::Environment;
+pub use date::{Date, zone};
+pub use environment::{Environment, current_time, time_zone};
 pub use error::create as create_error;
 pub use json::parse_json;
+pub use options::Options;
 pub use proxy::proxy_parts;
 pub use regexp::{RegExp, RegExpData};
+pub use string::{compare_in_root_order, compare_with, convert_runs, this_string};
 
 use propfan_vm::{Cx, Intrinsic, JsResult, Library, ObjectSpec};
 
-pub static LIBRARY: Library = Library { spec, new_regexp: regexp::from_literal };
+pub static LIBRARY: Library = Library { spec, new_regexp: regexp::from_literal, extensions: &[] };
 
 /// Each answers for its own intrinsics.
 const FAMILIES: &[fn(Intrinsic) -> Option<&'static ObjectSpec>] = &[

@@ -70,6 +70,17 @@ fn gc_stress() {
     check_all(&["--gc-stress", "--eager-tier-up"]);
 }
 
+/// The compilers know nothing of these libraries, but the collector does.
+#[test]
+fn optional_libraries() {
+    for (folder, is_built) in [("intl", cfg!(feature = "intl")), ("temporal", cfg!(feature = "temporal"))] {
+        if is_built {
+            check_folder(folder, &[]);
+            check_folder(folder, &["--gc-stress", "--eager-tier-up"]);
+        }
+    }
+}
+
 /// These are too heavy to run in every mode.
 #[test]
 fn limits() {

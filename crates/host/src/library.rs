@@ -63,7 +63,7 @@ const ABSENT: &[&str] = &[
 
 const INTERNAL: &[(&str, &str)] = sources! {
     "internal/absent" "internal/assertion_error" "internal/blob" "internal/channel" "internal/clone" "internal/console" "internal/equal"
-    "internal/errors" "internal/event_target" "internal/format" "internal/inspect" "internal/intl" "internal/keys" "internal/layout"
+    "internal/errors" "internal/event_target" "internal/format" "internal/inspect" "internal/keys" "internal/layout"
     "internal/legacy_url" "internal/parse_args" "internal/pipe" "internal/repl" "internal/styles" "internal/text"
     "internal/url"
     "internal/fs/entries" "internal/fs/operations" "internal/fs/streams" "internal/fs/trees" "internal/fs/watch"

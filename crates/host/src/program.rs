@@ -45,7 +45,6 @@ const GLOBALS: &LazyGlobals = &[
     ("buffer", &["Buffer", "Blob", "File", "atob", "btoa"]),
     ("perf_hooks", &["performance", "PerformanceObserver"]),
     ("internal/text", &["TextEncoder", "TextDecoder"]),
-    ("internal/intl", &["Intl"]),
     ("stream/web", &["ReadableStream", "WritableStream", "TransformStream"]),
     ("internal/clone", &["structuredClone"]),
     ("internal/errors", &["DOMException"]),

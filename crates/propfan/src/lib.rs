@@ -33,6 +33,7 @@ mod function;
 mod grants;
 mod handles;
 mod hosting;
+mod library;
 mod machine;
 mod module;
 mod module_map;

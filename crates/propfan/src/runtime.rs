@@ -189,10 +189,10 @@ impl Builder {
             traces: traces.unwrap_or_default(),
         };
         let compiler = if self.jitless { None } else { propfan_jit::compiler(&options.traces) };
-        let library = &propfan_builtins::LIBRARY;
+        let library = &crate::library::LIBRARY;
         // WebAssembly runs only as machine code.
         #[cfg(feature = "wasm")]
-        let library = if self.jitless { library } else { &propfan_wasm::LIBRARY };
+        let library = if self.jitless { library } else { &crate::library::WITH_WASM };
         let mut cx = Cx::new(library, compiler, options)?;
         if let Some(mut sink) = sink {
             cx.set_listener(Box::new(move |event| ignore_panic(|| sink(event))));

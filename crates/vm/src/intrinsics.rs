@@ -53,4 +53,13 @@ intrinsics! {
     WasmMemory WasmMemoryPrototype WasmTable WasmTablePrototype WasmGlobal WasmGlobalPrototype
     WasmTag WasmTagPrototype WasmJsTag WasmException WasmExceptionPrototype
     CompileError CompileErrorPrototype LinkError LinkErrorPrototype RuntimeError RuntimeErrorPrototype
+
+    Temporal TemporalNow Duration DurationPrototype Instant InstantPrototype PlainDate PlainDatePrototype
+    PlainDateTime PlainDateTimePrototype PlainMonthDay PlainMonthDayPrototype PlainTime PlainTimePrototype
+    PlainYearMonth PlainYearMonthPrototype ZonedDateTime ZonedDateTimePrototype
+
+    Intl Collator CollatorPrototype DateTimeFormat DateTimeFormatPrototype DisplayNames DisplayNamesPrototype
+    DurationFormat DurationFormatPrototype ListFormat ListFormatPrototype Locale LocalePrototype
+    NumberFormat NumberFormatPrototype PluralRules PluralRulesPrototype RelativeTimeFormat RelativeTimeFormatPrototype
+    Segmenter SegmenterPrototype SegmentsPrototype SegmentIteratorPrototype
 }

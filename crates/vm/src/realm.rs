@@ -133,7 +133,7 @@ impl Realm {
 
     #[cold]
     fn make_intrinsic(self, cx: &mut Cx, intrinsic: Intrinsic) -> Object {
-        let object = (cx.library.spec)(intrinsic).instantiate(cx, self);
+        let object = cx.library.instantiate(cx, self, intrinsic);
         self.intrinsics[intrinsic as usize].set(cx, Some(object));
         object
     }

@@ -84,7 +84,7 @@ impl NativeSpec {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum MemberKey {
     Name(&'static str),
     Symbol(WellKnown),
@@ -193,7 +193,7 @@ impl Member {
     /// The name of the builtin constructor that this member will be.
     pub(crate) fn function_name(&self, cx: &Cx) -> Option<&'static str> {
         let Init::Intrinsic(intrinsic) = self.init else { return None };
-        let Base::Function(spec, _) = (cx.library.spec)(intrinsic).base else { return None };
+        let Base::Function(spec, _) = cx.library.spec_of(intrinsic).base else { return None };
         Some(spec.name)
     }
 }
@@ -225,6 +225,11 @@ impl ObjectSpec {
     }
 
     pub fn instantiate(&'static self, cx: &mut Cx, realm: Realm) -> Object {
+        self.instantiate_with(cx, realm, &[])
+    }
+
+    /// Each of `more` takes the place of the member with its name, or else comes last.
+    pub(crate) fn instantiate_with(&'static self, cx: &mut Cx, realm: Realm, more: &[&'static Member]) -> Object {
         let root = |cx: &mut Cx, prototype: Option<Intrinsic>, kind| {
             let prototype = prototype.map(|prototype| realm.intrinsic(cx, prototype));
             Shape::root_for(cx, prototype, kind, 0)
@@ -244,18 +249,25 @@ impl ObjectSpec {
             }
             Base::With(make) => make(cx, realm),
         };
-        object.add_members(cx, realm, self.members);
+        let mut members: Vec<_> = self.members.iter().collect();
+        for &member in more {
+            match members.iter_mut().find(|old| old.key == member.key) {
+                Some(old) => *old = member,
+                None => members.push(member),
+            }
+        }
+        object.add_members(cx, realm, &members);
         object
     }
 }
 
 impl Object {
     /// Adds lazy members, whose keys the object lacks.
-    pub fn add_members(self, cx: &mut Cx, realm: Realm, members: &'static [Member]) {
+    fn add_members(self, cx: &mut Cx, realm: Realm, members: &[&'static Member]) {
         let shape = self.own_shape(cx);
         shape.properties.realm.set(cx, Some(realm));
         self.reserve_overflow(cx, shape.count() + members.len() as u32);
-        for member in members {
+        for &member in members {
             let key = match member.key {
                 MemberKey::Name(name) => PropertyKey::from_utf8(cx, name),
                 MemberKey::Symbol(symbol) => symbol.symbol().into(),
@@ -273,4 +285,31 @@ pub struct Library {
     /// Evaluates a regular expression literal. The site's slots are one that starts as `undefined` and may keep
     /// anything, the pattern, and the flags.
     pub new_regexp: fn(&mut Cx, crate::Scope) -> crate::JsResult<Object>,
+    pub extensions: &'static [Extension],
+}
+
+/// An optional part of the library.
+#[derive(Clone, Copy)]
+pub struct Extension {
+    /// Answers for its own intrinsics.
+    pub spec: fn(Intrinsic) -> Option<&'static ObjectSpec>,
+    /// What it adds to, or replaces in, the objects of others.
+    pub members: &'static [(Intrinsic, Member)],
+}
+
+impl Library {
+    /// The spec of an intrinsic that belongs to an extension, if the library has that.
+    pub fn optional_spec(&self, intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
+        self.extensions.iter().find_map(|extension| (extension.spec)(intrinsic))
+    }
+
+    fn spec_of(&self, intrinsic: Intrinsic) -> &'static ObjectSpec {
+        self.optional_spec(intrinsic).unwrap_or_else(|| (self.spec)(intrinsic))
+    }
+
+    pub(crate) fn instantiate(&self, cx: &mut Cx, realm: Realm, intrinsic: Intrinsic) -> Object {
+        let all = self.extensions.iter().flat_map(|extension| extension.members);
+        let more: Vec<_> = all.filter(|(holder, _)| *holder == intrinsic).map(|(_, member)| member).collect();
+        self.spec_of(intrinsic).instantiate_with(cx, realm, &more)
+    }
 }

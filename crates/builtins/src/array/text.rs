@@ -130,13 +130,15 @@ fn join_strings(cx: &mut Cx, array: Array, separator: JsString) -> JsResult<Opti
 }
 
 #[builtin("toLocaleString")]
-pub fn to_locale_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
+pub fn to_locale_string(cx: &mut Cx, this: Value, locales: Value, options: Value) -> JsResult<JsString> {
     let ArrayLike { object, length } = ArrayLike::of(cx, this)?;
-    join_for_locale(cx, object, length)
+    join_for_locale(cx, object, length, [locales, options])
 }
 
-pub fn join_for_locale(cx: &mut Cx, object: Object, length: u64) -> JsResult<JsString> {
-    let convert = |cx: &mut Cx, element: Value| element.invoke(cx, key!("toLocaleString"), &[]);
+pub fn join_for_locale(cx: &mut Cx, object: Object, length: u64, arguments: [Value; 2]) -> JsResult<JsString> {
+    let has_intl = cx.library.optional_spec(propfan_vm::Intrinsic::Intl).is_some();
+    let arguments = if has_intl { &arguments[..] } else { &[] };
+    let convert = |cx: &mut Cx, element: Value| element.invoke(cx, key!("toLocaleString"), arguments);
     join_elements(cx, object, length, JsString::from_byte(b','), convert)
 }
 

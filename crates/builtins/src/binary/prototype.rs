@@ -170,9 +170,9 @@ fn join(cx: &mut Cx, this: Value, separator: Value) -> JsResult<JsString> {
 }
 
 #[builtin("toLocaleString")]
-fn to_locale_string(cx: &mut Cx, this: Value) -> JsResult<JsString> {
+fn to_locale_string(cx: &mut Cx, this: Value, locales: Value, options: Value) -> JsResult<JsString> {
     let (array, length) = validate(cx, this)?;
-    join_for_locale(cx, array.object(), length as u64)
+    join_for_locale(cx, array.object(), length as u64, [locales, options])
 }
 
 #[builtin("reverse")]

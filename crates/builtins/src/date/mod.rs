@@ -3,7 +3,7 @@
 mod calendar;
 mod format;
 mod parse;
-mod zone;
+pub mod zone;
 
 use crate::common::subclass_target;
 use crate::environment::current_time;

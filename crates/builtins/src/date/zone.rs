@@ -7,7 +7,7 @@ use jiff::tz::{AmbiguousOffset, Offset};
 use propfan_vm::Cx;
 
 /// The instant itself or, past the years that the library knows, the same point of a nearer calendar cycle.
-fn timestamp(time: i64) -> Timestamp {
+pub fn timestamp(time: i64) -> Timestamp {
     const CYCLE: i64 = DAYS_PER_CYCLE * MS_PER_DAY;
     let time = if time.abs() < 11 * CYCLE { time } else { time % CYCLE + time.signum() * 10 * CYCLE };
     Timestamp::from_second(time.div_euclid(1000)).unwrap_or_default()

@@ -38,16 +38,23 @@ fn compare_ascii(left: &[u8], right: &[u8]) -> Option<Ordering> {
 }
 
 #[inline]
-pub(crate) fn compare_in_root_order(left: Chars<'_>, right: Chars<'_>) -> Ordering {
+pub fn compare_in_root_order(left: Chars<'_>, right: Chars<'_>) -> Ordering {
     static COLLATOR: LazyLock<CollatorBorrowed<'static>> = LazyLock::new(|| {
         CollatorBorrowed::try_new(Default::default(), Default::default()).expect("the root collation is compiled in")
     });
+    if let (Chars::Latin1(left), Chars::Latin1(right)) = (left, right)
+        && let Some(order) = compare_ascii(left, right)
+    {
+        return order;
+    }
+    compare_with(&COLLATOR, left, right)
+}
+
+pub fn compare_with(collator: &CollatorBorrowed<'_>, left: Chars<'_>, right: Chars<'_>) -> Ordering {
     match (left, right) {
-        (Chars::Latin1(left), Chars::Latin1(right)) => {
-            compare_ascii(left, right).unwrap_or_else(|| COLLATOR.compare_latin1(left, right))
-        }
-        (Chars::Latin1(left), Chars::Utf16(right)) => COLLATOR.compare_latin1_utf16(left, right),
-        (Chars::Utf16(left), Chars::Latin1(right)) => COLLATOR.compare_latin1_utf16(right, left).reverse(),
-        (Chars::Utf16(left), Chars::Utf16(right)) => COLLATOR.compare_utf16(left, right),
+        (Chars::Latin1(left), Chars::Latin1(right)) => collator.compare_latin1(left, right),
+        (Chars::Latin1(left), Chars::Utf16(right)) => collator.compare_latin1_utf16(left, right),
+        (Chars::Utf16(left), Chars::Latin1(right)) => collator.compare_latin1_utf16(right, left).reverse(),
+        (Chars::Utf16(left), Chars::Utf16(right)) => collator.compare_utf16(left, right),
     }
 }

@@ -8,6 +8,9 @@ pub(crate) mod replacer;
 pub(crate) mod search;
 mod unicode;
 
+pub use collation::{compare_in_root_order, compare_with};
+pub use unicode::convert_runs;
+
 use crate::common::{box_if_constructing, conversion, this_primitive};
 use crate::guards::always;
 use methods::*;
@@ -122,7 +125,7 @@ fn nullish_receiver(cx: &mut Cx, method: &str) -> Throw {
 }
 
 #[inline(always)]
-fn this_string(cx: &mut Cx, this: Value, method: &str) -> JsResult<JsString> {
+pub fn this_string(cx: &mut Cx, this: Value, method: &str) -> JsResult<JsString> {
     if this.is_nullish() { Err(nullish_receiver(cx, method)) } else { this.to_js_string(cx) }
 }
 

@@ -9,7 +9,7 @@ use propfan_macros::builtin;
 use propfan_vm::{Chars, Cx, JsResult, JsString, StringBuilder, Value};
 
 /// Converts each run of text between lone surrogates, which stay as they are.
-fn convert_runs(cx: &mut Cx, chars: Chars<'_>, convert: &dyn Fn(&[u16], &mut StringBuilder)) -> JsResult<JsString> {
+pub fn convert_runs(cx: &mut Cx, chars: Chars<'_>, convert: &dyn Fn(&[u16], &mut StringBuilder)) -> JsResult<JsString> {
     let (mut out, widened) = (StringBuilder::with_capacity(chars.len()), widened(chars));
     let mut rest = &widened[..];
     while let Some(lone) = find_lone_surrogate(rest) {

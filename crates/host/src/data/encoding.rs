@@ -3,7 +3,6 @@
 use encoding_rs::{Decoder, DecoderResult, Encoding};
 use memchr::memmem;
 use propfan::{Call, Context, IntoJs, Result, Value};
-use unicode_segmentation::UnicodeSegmentation;
 
 use super::stateful;
 use crate::Native;
@@ -45,17 +44,6 @@ fn decode_more(js: &mut Context, call: &Call, decoder: &mut Decoder) -> Result<V
     text.into_js(js)
 }
 
-/// `(text, granularity)`: the code units in each grapheme, word or sentence.
-fn segment_lengths(js: &mut Context, call: &Call) -> Result<Value> {
-    let (text, granularity): (String, String) = (call.argument(js, 0)?, call.argument(js, 1)?);
-    let segments: Vec<_> = match granularity.as_str() {
-        "word" => text.split_word_bounds().collect(),
-        "sentence" => text.split_sentence_bounds().collect(),
-        _ => text.graphemes(true).collect(),
-    };
-    segments.into_iter().map(|segment| segment.encode_utf16().count()).collect::<Vec<_>>().into_js(js)
-}
-
 fn encoding_of(js: &mut Context, call: &Call) -> Result<Option<&'static Encoding>> {
     Ok(Encoding::for_label_no_replacement(call.get(0).to_string(js)?.as_bytes()))
 }
@@ -85,7 +73,6 @@ pub const NATIVES: &[Native] = &[
         call.get(1).with_bytes(js, |right| left[..].cmp(right) as i8)?.into_js(js)
     }),
     ("search", search),
-    ("segmentLengths", segment_lengths),
     ("encodingName", |js, call| encoding_of(js, call)?.map(|encoding| encoding.name().to_lowercase()).into_js(js)),
     ("decoder", |js, call| {
         let (encoding, keeps_mark) = (encoding_of(js, call)?.unwrap_or(encoding_rs::UTF_8), call.argument(js, 1)?);

@@ -12,9 +12,13 @@ use super::metadata::Metadata;
 use crate::Result;
 
 /// Features of the standard that the engine leaves out.
-const OMITTED: [&str; 2] = ["Temporal", "tail-call-optimization"];
-/// A proposal that the engine has, because real code relies on it.
-const ADOPTED: &str = "legacy-regexp";
+const OMITTED: &[&str] = &[
+    #[cfg(not(feature = "temporal"))]
+    "Temporal",
+    "tail-call-optimization",
+];
+/// Proposals that the engine has, because real code relies on them.
+const ADOPTED: [&str; 4] = ["legacy-regexp", "Intl.Era-monthcode", "Intl.Locale-info", "Intl.NumberFormat-v3"];
 const MEMORY_LIMIT: usize = 1 << 30;
 
 pub enum Verdict {
@@ -37,8 +41,10 @@ impl Suite {
     pub fn open(root: PathBuf, engine: EngineFlags) -> Result<Suite> {
         let features = read_to_string(root.join("features.txt"))?;
         let proposed = features.lines().take_while(|line| !line.starts_with("## Standard language features"));
-        let names =
-            proposed.filter_map(|line| line.split([' ', '#']).next()).filter(|&name| name != ADOPTED).chain(OMITTED);
+        let names = proposed
+            .filter_map(|line| line.split([' ', '#']).next())
+            .filter(|name| !ADOPTED.contains(name))
+            .chain(OMITTED.iter().copied());
         Ok(Suite { root, skipped_features: names.map(String::from).collect(), engine })
     }
 

@@ -22,8 +22,14 @@ use crate::{Result, root};
 const KNOWN_FAILURES: &str = "tests/test262-failures.txt";
 const ARCHIVE: &str = "../shared/test262.tar.xz";
 /// The folders that are run, each with the part of the suite that it is counted in.
-const FOLDERS: [(&str, &str); 4] =
-    [("annexB", "core"), ("built-ins", "core"), ("language", "core"), ("staging", "staging")];
+const FOLDERS: &[(&str, &str)] = &[
+    ("annexB", "core"),
+    ("built-ins", "core"),
+    #[cfg(feature = "intl")]
+    ("intl402", "intl402"),
+    ("language", "core"),
+    ("staging", "staging"),
+];
 /// No more surprises of each kind are listed.
 const MAX_LISTED: usize = 25;
 
@@ -82,7 +88,7 @@ fn find_tests(folder: &Path, prefix: &str, names: &mut Vec<String>) -> Result<()
         let entry = entry?;
         let name = format!("{prefix}{}", entry.file_name().display());
         if entry.file_type()?.is_dir() {
-            if entry.file_name() != "Temporal" {
+            if cfg!(feature = "temporal") || entry.file_name() != "Temporal" {
                 find_tests(&entry.path(), &format!("{name}/"), names)?;
             }
         } else if name.ends_with(".js") && !name.contains("_FIXTURE") {
@@ -138,8 +144,9 @@ fn list(title: &str, mut lines: Vec<String>) {
 
 fn print_counts(verdicts: &[(&str, Verdict)]) {
     let mut counts = BTreeMap::<&str, (u32, u32)>::new();
-    for (folder, part) in FOLDERS {
-        for (_, verdict) in verdicts.iter().filter(|(name, _)| name.starts_with(folder)) {
+    for &(folder, part) in FOLDERS {
+        for (name, verdict) in verdicts.iter().filter(|(name, _)| name.starts_with(folder)) {
+            let part = if name.starts_with("built-ins/Temporal/") { "Temporal" } else { part };
             match verdict {
                 Verdict::Passed => counts.entry(part).or_default().0 += 1,
                 Verdict::Failed(_) => counts.entry(part).or_default().1 += 1,
@@ -158,7 +165,7 @@ pub fn run(parser: lexopt::Parser) -> Result<ExitCode> {
     let names = choose_tests(&options)?;
     let known = fs::read_to_string(root().join(KNOWN_FAILURES))?;
     let mut failing: BTreeSet<&str> = known.lines().collect();
-    if options.filters.is_empty() && options.sample.is_none() {
+    if cfg!(all(feature = "intl", feature = "temporal")) && options.filters.is_empty() && options.sample.is_none() {
         failing.retain(|name| names.binary_search_by_key(name, String::as_str).is_ok());
     }
     let (verdicts, mut new_passes, mut new_failures) = (judge_all(&names, &options)?, Vec::new(), Vec::new());
