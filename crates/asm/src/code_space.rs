@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, io, ptr, slice};
 
-use crate::mapping::DualMapping;
+use crate::mapping::CodeMapping;
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -94,7 +94,7 @@ impl Drop for Code {
 /// Everything here is keyed by executable addresses.
 #[derive(Default)]
 struct Chunks {
-    mappings: BTreeMap<usize, DualMapping>,
+    mappings: BTreeMap<usize, CodeMapping>,
     free_by_address: BTreeMap<usize, usize>,
     /// Sizes and addresses, to find the best fit.
     free_by_size: BTreeSet<(usize, usize)>,
@@ -103,7 +103,7 @@ struct Chunks {
 }
 
 impl Chunks {
-    fn containing(&mut self, address: usize) -> &mut DualMapping {
+    fn containing(&mut self, address: usize) -> &mut CodeMapping {
         self.mappings.range_mut(..=address).next_back().expect("the address is in a chunk").1
     }
 
@@ -123,8 +123,7 @@ impl Chunks {
         let (address, available) = match self.free_by_size.range((size, 0)..).next() {
             Some(&(_, address)) => (address, self.take_free(address)),
             None => {
-                let map = if self.is_profiled { DualMapping::anonymous } else { DualMapping::new };
-                let mapping = map(size.next_multiple_of(CHUNK_BYTES))?;
+                let mapping = CodeMapping::new(size.next_multiple_of(CHUNK_BYTES), self.is_profiled)?;
                 let range = (mapping.address(), mapping.len());
                 self.mappings.insert(range.0, mapping);
                 range

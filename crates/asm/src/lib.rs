@@ -6,6 +6,7 @@
 //! - A result narrower than 64 bits is zero-extended, and a narrow source may have anything above its width.
 //! - An immediate is cut to the width of its operation, so `-1` and `u32::MAX` are the same at 32 bits.
 //! - Addresses use all 64 bits of their base and index.
+//! - Code that makes a call starts with `push_with_link` or `enter_frame`, which keep its return address.
 //!
 //! ```
 //! use propfan_asm::{AluOp, CodeSpace, Masm, Width, abi};
@@ -21,15 +22,21 @@
 //! }
 //! ```
 
+#[cfg_attr(target_arch = "aarch64", path = "arm64/mod.rs")]
+#[cfg_attr(not(target_arch = "aarch64"), path = "x64/mod.rs")]
+mod backend;
+mod buffer;
 mod code_space;
 mod mapping;
+mod masm;
 mod operand;
-mod x64;
 
+#[cfg(feature = "disassemble")]
+pub use backend::disassemble::disassemble;
+pub use backend::{abi, is_supported};
+pub use buffer::Assembly;
 pub use code_space::{Code, CodeSpace};
+pub use masm::Masm;
 pub use operand::{
     AluOp, CheckedOp, Cond, FloatCond, FloatOp, FloatUnaryOp, Fpr, Gpr, Label, Mem, Operand, VectorOp, Width,
 };
-#[cfg(feature = "disassemble")]
-pub use x64::disassemble::disassemble;
-pub use x64::{Masm, abi, buffer::Assembly, is_supported};

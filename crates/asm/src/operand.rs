@@ -22,6 +22,16 @@ macro_rules! register_class {
             pub const fn index(self) -> usize {
                 self.0 as usize
             }
+
+            /// Consecutive registers.
+            pub const fn sequence<const N: usize>(first: usize) -> [$name; N] {
+                let (mut registers, mut index) = ([$name(0); N], 0);
+                while index < N {
+                    registers[index] = $name::from_index(first + index);
+                    index += 1;
+                }
+                registers
+            }
         }
     };
 }

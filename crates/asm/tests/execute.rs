@@ -2,12 +2,16 @@
 
 use propfan_asm::Width::{self, W8, W16, W32, W64};
 use propfan_asm::{
-    AluOp, CheckedOp, CodeSpace, Cond, FloatCond, FloatOp, FloatUnaryOp, Fpr, Gpr, Label, Masm, Mem, Operand, abi,
+    AluOp, CheckedOp, CodeSpace, Cond, FloatCond, FloatOp, FloatUnaryOp, Fpr, Gpr, Label, Masm, Mem, Operand, VectorOp,
+    abi,
 };
 
 const CASES: usize = 6000;
-const INTEGERS: [i64; 14] =
-    [0, 1, -1, 7, 32, 127, 128, 0xFF, 0xFFFF, 1 << 31, (1 << 31) - 1, 0xFFFF_FFFF, i64::MIN, 0x1234_5678_9ABC_DEF0];
+#[rustfmt::skip]
+const INTEGERS: [i64; 22] = [
+    0, 1, -1, 7, 32, 127, 128, 0xFF, 0xFFF, -0x1000, 0x1001, 0xFFFF, 0xFF_F000, 1 << 31, (1 << 31) - 1, 0xFFFF_FFFF,
+    i64::MIN, -0x1_0002, 0x0F0F_0F0F, 0x3C3C_3C3C_3C3C_3C3C, -(1 << 49) | 2, 0x1234_5678_9ABC_DEF0,
+];
 const DOUBLES: [f64; 9] = [0.0, -0.0, 0.1, -1.5, 2.5, 3e9, -1e30, f64::INFINITY, f64::NAN];
 
 /// The machine, as the code under test finds it and leaves it.
@@ -356,9 +360,13 @@ fn float_moves_and_conversions() {
             }
             _ => {
                 let fits = a.abs() < 2f64.powi(width.bits() as i32 - 1);
-                case.masm.truncate_f64_checked(width, gpr, src, case.target);
-                case.state.jumped = (!fits).into();
-                return case.expect(width, gpr, if fits { a as i64 } else { 1 << (width.bits() - 1) });
+                let (failed, done) = (case.masm.new_label(), case.masm.new_label());
+                case.masm.truncate_f64_checked(width, gpr, src, failed);
+                case.masm.jump(done);
+                case.masm.bind(failed);
+                case.masm.mov(W32, gpr, 77);
+                case.masm.bind(done);
+                return case.expect(width, gpr, if fits { a as i64 } else { 77 });
             }
         }
         case.expect_f64(dst, a);
@@ -388,4 +396,81 @@ fn float_conditions() {
         case.expect(W64, dst, holds.into());
         case.state.jumped = holds.into();
     });
+}
+
+#[test]
+fn every_form_of_address() {
+    check(|case| {
+        let (width, scale, (src, value)) = (case.pick(&[W8, W16, W32, W64]), case.pick(&[0, 1, 2, 3]), case.source());
+        let disp = case.pick(&[0, 1, 8, -8, 255, -257, 4096, 32760, 32768, -70_001, 0x1234_5678]);
+        let (base, index, dst, is_indexed) = (case.gpr(), case.gpr(), case.gpr(), case.pick(&[false, true]));
+        if base != index && ![base, index].contains(&src) {
+            let mem = if is_indexed { Mem::indexed(base, index, scale, disp) } else { Mem::at(base, disp) };
+            case.masm.mov(W64, index, -3);
+            case.masm.lea(base, MEMORY.offset(if is_indexed { 3 << scale } else { 0 } - disp));
+            case.masm.store(width, mem, src);
+            case.masm.load(W64, dst, mem);
+            case.expect_memory(width, value);
+            case.expect(W64, dst, case.state.memory);
+            for reg in [base, index].into_iter().filter(|&reg| reg != dst) {
+                case.masm.mov(W64, reg, case.state.gprs[reg.index()]);
+            }
+        }
+    });
+}
+
+#[test]
+fn labels_are_reached_from_any_distance() {
+    let space = CodeSpace::new();
+    let limits = [1 << 13, 1 << 18].into_iter().flat_map(|limit| limit - 6..limit + 2);
+    for traps in limits.filter(|_| propfan_asm::is_supported()) {
+        let mut masm = Masm::new();
+        let near: [Label; 4] = std::array::from_fn(|_| masm.new_label());
+        let far: [Label; 4] = std::array::from_fn(|_| masm.new_label());
+        let hop = |masm: &mut Masm, kind: usize, target: Label| {
+            masm.alu(W32, AluOp::Add, abi::RETURN, abi::RETURN, 2);
+            match kind {
+                0 => masm.branch_test(W32, true, abi::RETURN, 1, target),
+                1 => masm.branch(W32, Cond::Ne, abi::RETURN, 0, target),
+                2 => masm.branch(W32, Cond::Below, abi::RETURN, 99, target),
+                _ => {
+                    masm.label_address(abi::ARGS[1], target);
+                    masm.jump_to(abi::ARGS[1]);
+                }
+            }
+            masm.trap();
+        };
+        masm.mov(W32, abi::RETURN, 0);
+        for kind in 0..4 {
+            hop(&mut masm, kind, far[kind]);
+            masm.bind(near[kind]);
+        }
+        masm.ret();
+        (0..traps - 8).for_each(|_| masm.trap());
+        for kind in 0..4 {
+            masm.bind(far[kind]);
+            hop(&mut masm, kind, near[kind]);
+        }
+        let code = space.install(masm.finish().bytes()).unwrap();
+        // SAFETY: the code keeps the C convention, and touches no memory.
+        assert_eq!(unsafe { std::mem::transmute::<*const u8, extern "C" fn() -> u32>(code.entry())() }, 16);
+    }
+}
+
+#[test]
+fn a_vector_mask_has_a_bit_for_each_byte() {
+    let (mut masm, [left, right, ..]) = (Masm::new(), abi::FLOAT_ALLOCATABLE);
+    masm.load_vector(left, Mem::at(abi::ARGS[0], 0));
+    masm.load_vector(right, Mem::at(abi::ARGS[1], 0));
+    masm.alu_vector(W8, VectorOp::Gt, left, left, right);
+    masm.vector_mask(abi::RETURN, left);
+    masm.ret();
+    let code = CodeSpace::new().install(masm.finish().bytes());
+    for mask in (0..=u16::MAX).filter(|_| propfan_asm::is_supported()) {
+        let bytes: [i8; 16] = std::array::from_fn(|bit| if mask >> bit & 1 == 1 { 5 } else { -5 });
+        type Compare = extern "C" fn(&[i8; 16], &[i8; 16]) -> u32;
+        // SAFETY: the code keeps the C convention, and reads only its arguments.
+        let compare = unsafe { std::mem::transmute::<*const u8, Compare>(code.as_ref().unwrap().entry()) };
+        assert_eq!(compare(&bytes, &[0; 16]), mask.into());
+    }
 }

@@ -1,5 +1,5 @@
 //! What the optimizer makes of small functions, read from its listings and traces.
-#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#![cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 
 use std::process::Command;
 

@@ -92,6 +92,10 @@ pub(crate) fn prefer_huge_pages(range: Range<usize>) {
     let _ = range;
 }
 
+/// Whether another thread that sees a pointer also sees the cell that was written before it. The concurrent marker
+/// needs that. Elsewhere it would take a fence at every allocation, so marking is incremental.
+pub(crate) const STORES_KEEP_ORDER: bool = cfg!(target_arch = "x86_64");
+
 pub(crate) fn has_several_cores() -> bool {
     static ANSWER: std::sync::LazyLock<bool> =
         std::sync::LazyLock::new(|| std::thread::available_parallelism().is_ok_and(|count| count.get() > 1));

@@ -154,8 +154,8 @@ impl Pacing {
 
     pub fn start_cycle(&mut self) {
         // Stress must repeat exactly.
-        self.uses_helper =
-            !self.stress && (self.old_bytes > MIN_HELPED || self.is_cycle_requested) && crate::os::has_several_cores();
+        let is_worthwhile = !self.stress && (self.old_bytes > MIN_HELPED || self.is_cycle_requested);
+        self.uses_helper = is_worthwhile && crate::os::STORES_KEEP_ORDER && crate::os::has_several_cores();
         self.is_cycle_requested = false;
         self.old_bytes_at_start = self.old_bytes;
     }

@@ -3,7 +3,7 @@
 use crate::helpers;
 use crate::layout::*;
 use crate::origins::Origins;
-use crate::stubs::Stubs;
+use crate::stubs::{PRESERVING_BYTES, Stubs};
 use propfan_asm::{AluOp, Assembly, Cond, Fpr, Gpr, Label, Masm, Mem, Operand, Width::*, abi};
 use propfan_bytecode::{BinaryOp, CompareOp, Predicate, Reg};
 use propfan_heap::{Header, Heap};
@@ -11,9 +11,6 @@ use propfan_vm::cache::{Action, Case, PropertyCache, SharedCaches, SharedEntry};
 use propfan_vm::element_flags::{ANY, DOUBLE, INT32};
 use propfan_vm::{Cx, Frame, Kind, Value, WatchCell, ops};
 use std::mem::offset_of;
-
-/// What a call that preserves registers pushes.
-const PRESERVING_BYTES: i32 = 32;
 
 type Deferred = Box<dyn FnOnce(&mut Emitter)>;
 
@@ -106,17 +103,18 @@ impl Emitter {
         self.marks.push((label, origin));
     }
 
-    pub fn finish(mut self, origins: Option<&mut Origins>) -> Assembly {
+    /// None if the code is too large for its jumps.
+    pub fn finish(mut self, origins: Option<&mut Origins>) -> Option<Assembly> {
         while let Some((label, origin, emit)) = self.deferred.pop() {
             self.bind(label);
             self.marks.extend(origin.map(|origin| (label, origin)));
             emit(&mut self);
         }
-        let assembly = self.masm.finish();
+        let assembly = (self.size_bound() <= Masm::MAX_CODE_BYTES).then(|| self.masm.finish())?;
         if let Some(origins) = origins {
             origins.marks.extend(self.marks.iter().map(|&(label, origin)| (assembly.offset(label), origin)));
         }
-        assembly
+        Some(assembly)
     }
 
     pub fn branch_if(
@@ -321,7 +319,7 @@ impl Emitter {
         self.pop(int);
         self.jump(done);
         self.bind(failed);
-        self.alu(W64, AluOp::Add, abi::SP, abi::SP, 8);
+        self.alu(W64, AluOp::Add, abi::SP, abi::SP, abi::PUSH_BYTES);
         self.jump(failure);
     }
 
@@ -490,12 +488,12 @@ impl Emitter {
 
     /// Takes over the frame that an entry was given.
     pub fn enter(&mut self) {
-        self.push(FRAME);
+        self.push_with_link(FRAME);
         self.mov(W64, FRAME, abi::ARGS[1]);
     }
 
     pub fn leave(&mut self) {
-        self.pop(FRAME);
+        self.pop_with_link(FRAME);
         self.ret();
     }
 
@@ -543,14 +541,14 @@ impl Emitter {
         frame
     }
 
-    /// Calls with a pushed `frame`. `code` holds the callee's code pointer, and is no argument register.
-    pub fn call_entry(&mut self, frame: Mem, code: Gpr, is_closure: bool) {
+    /// Calls with a pushed `frame`. `CALL_TARGET` holds the callee's code pointer.
+    pub fn call_entry(&mut self, frame: Mem, is_closure: bool) {
         self.lea(abi::ARGS[1], frame);
         self.mov(W64, abi::ARGS[0], CX);
         // In every tier, a closure makes its frame the current one when that is needed.
         if !is_closure {
             self.store(W64, CURRENT_FRAME, abi::ARGS[1]);
         }
-        self.call(Mem::at(code, CODE_ENTRY));
+        self.call(Mem::at(abi::CALL_TARGET, CODE_ENTRY));
     }
 }

@@ -24,13 +24,18 @@ pub struct Stubs {
 pub struct Snapshot {
     pub gprs: [u64; Gpr::COUNT],
     pub fprs: [u64; Fpr::COUNT],
-    padding: u64,
-    return_address: u64,
-    pub id: u64,
-    pub exit: u64,
+    link: [u8; abi::LINK_BYTES],
+    pub id: Pushed,
+    pub exit: Pushed,
 }
 
-const SAVED_BYTES: i32 = std::mem::offset_of!(Snapshot, return_address) as i32;
+/// The value is the first word.
+type Pushed = [u64; abi::PUSH_BYTES / 8];
+
+const SAVED_BYTES: i32 = std::mem::offset_of!(Snapshot, link) as i32;
+
+/// What a call that preserves registers pushes.
+pub const PRESERVING_BYTES: usize = 4 * abi::PUSH_BYTES;
 
 fn stack(offset: usize) -> Mem {
     Mem::at(abi::SP, offset as i32)
@@ -53,11 +58,12 @@ fn transfer_registers(masm: &mut Masm, gprs: &[Gpr], is_saving: bool) {
 fn conversion(masm: &mut Masm, is_truncating: bool, preserving_call: Label) -> Label {
     let (start, value, temp, double) = (masm.here(), abi::ARGS[0], abi::ARGS[1], abi::FLOAT_ARGS[0]);
     let [not_double, huge, converted, failed, done] = std::array::from_fn(|_| masm.new_label());
-    let pushed = stack(40);
-    masm.alu(W64, AluOp::Sub, abi::SP, abi::SP, 32);
+    const LOCALS: usize = (16 + abi::PUSH_BYTES).next_multiple_of(abi::STACK_ALIGNMENT) - abi::PUSH_BYTES;
+    let pushed = stack(LOCALS + abi::LINK_BYTES);
+    masm.push_with_link(temp);
+    masm.alu(W64, AluOp::Sub, abi::SP, abi::SP, LOCALS);
     masm.store(W64, stack(0), value);
-    masm.store(W64, stack(8), temp);
-    masm.store_f64(stack(16), double);
+    masm.store_f64(stack(8), double);
     masm.load(W64, value, pushed);
     masm.branch_test(W64, true, value, TAG, not_double);
     masm.alu(W64, AluOp::Add, value, value, TAG);
@@ -76,9 +82,9 @@ fn conversion(masm: &mut Masm, is_truncating: bool, preserving_call: Label) -> L
     masm.bind(done);
     masm.store(W64, pushed, temp);
     masm.load(W64, value, stack(0));
-    masm.load(W64, temp, stack(8));
-    masm.load_f64(double, stack(16));
-    masm.alu(W64, AluOp::Add, abi::SP, abi::SP, 32);
+    masm.load_f64(double, stack(8));
+    masm.alu(W64, AluOp::Add, abi::SP, abi::SP, LOCALS);
+    masm.pop_with_link(temp);
     masm.ret();
 
     masm.bind(huge);
@@ -87,7 +93,7 @@ fn conversion(masm: &mut Masm, is_truncating: bool, preserving_call: Label) -> L
         .for_each(|word| masm.push(word));
     masm.call_label(preserving_call);
     masm.load(W64, temp, stack(0));
-    masm.alu(W64, AluOp::Add, abi::SP, abi::SP, 32);
+    masm.alu(W64, AluOp::Add, abi::SP, abi::SP, PRESERVING_BYTES);
     masm.jump(converted);
 
     masm.bind(not_double);
@@ -115,7 +121,8 @@ pub fn generate(space: &CodeSpace) -> Option<(Code, Stubs)> {
     masm.ret();
 
     let preserving_call = masm.here();
-    let pushed = |index: usize| stack(SAVED_BYTES as usize + 8 + index * 8);
+    let pushed = |index: usize| stack(SAVED_BYTES as usize + abi::LINK_BYTES + index * abi::PUSH_BYTES);
+    masm.push_with_link(FRAME);
     masm.alu(W64, AluOp::Sub, abi::SP, abi::SP, SAVED_BYTES);
     transfer_registers(masm, &abi::CALLER_SAVED, true);
     masm.store(W64, CURRENT_FRAME, FRAME);
@@ -125,9 +132,11 @@ pub fn generate(space: &CodeSpace) -> Option<(Code, Stubs)> {
     masm.store(W64, pushed(0), abi::RETURN);
     transfer_registers(masm, &abi::CALLER_SAVED, false);
     masm.alu(W64, AluOp::Add, abi::SP, abi::SP, SAVED_BYTES);
+    masm.pop_with_link(FRAME);
     masm.ret();
 
     let deoptimize = masm.here();
+    masm.push_with_link(FRAME);
     masm.alu(W64, AluOp::Sub, abi::SP, abi::SP, SAVED_BYTES);
     transfer_registers(masm, &allocatable().collect::<Vec<_>>(), true);
     masm.mov(W64, abi::ARGS[0], CX);
@@ -135,6 +144,7 @@ pub fn generate(space: &CodeSpace) -> Option<(Code, Stubs)> {
     masm.mov(W64, abi::ARGS[2], abi::SP);
     masm.call(function!(crate::optimizer::deoptimize));
     masm.alu(W64, AluOp::Add, abi::SP, abi::SP, SAVED_BYTES);
+    masm.pop_with_link(FRAME);
     masm.ret();
 
     let [exact_int32, truncate] = [false, true].map(|is_truncating| conversion(masm, is_truncating, preserving_call));

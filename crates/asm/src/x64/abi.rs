@@ -23,9 +23,13 @@ pub const FP: Gpr = Gpr(5);
 pub const STACK_ALIGNMENT: usize = 16;
 /// How far `Masm::push` moves the stack pointer.
 pub const PUSH_BYTES: usize = 8;
+/// What a call and `Masm::push_with_link` take together.
+pub const LINK_BYTES: usize = 16;
 
 pub const ARGS: [Gpr; 6] = [RDI, RSI, RDX, RCX, Gpr(8), Gpr(9)];
 pub const RETURN: Gpr = RAX;
+/// A call may change it, and it is no argument.
+pub const CALL_TARGET: Gpr = RAX;
 /// The second word of a returned `repr(C)` pair.
 pub const RETURN_SECOND: Gpr = RDX;
 
@@ -37,16 +41,7 @@ pub const CALLER_SAVED: [Gpr; 8] = [RAX, RCX, RDX, RSI, RDI, Gpr(8), Gpr(9), Gpr
 pub const ALLOCATABLE: [Gpr; 13] =
     [RAX, RCX, RDX, RSI, RDI, RBX, Gpr(8), Gpr(9), Gpr(10), Gpr(12), Gpr(13), Gpr(14), Gpr(15)];
 
-pub const FLOAT_ARGS: [Fpr; 8] = first_fprs();
+pub const FLOAT_ARGS: [Fpr; 8] = Fpr::sequence(0);
 pub const FLOAT_RETURN: Fpr = Fpr(0);
 /// All but the assembler's scratch register. A call may change any of them.
-pub const FLOAT_ALLOCATABLE: [Fpr; 15] = first_fprs();
-
-const fn first_fprs<const N: usize>() -> [Fpr; N] {
-    let (mut registers, mut index) = ([Fpr(0); N], 0);
-    while index < N {
-        registers[index] = Fpr::from_index(index);
-        index += 1;
-    }
-    registers
-}
+pub const FLOAT_ALLOCATABLE: [Fpr; 15] = Fpr::sequence(0);

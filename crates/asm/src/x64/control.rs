@@ -1,8 +1,8 @@
 //! Comparisons, jumps, calls and the stack.
 
-use super::abi::{FP, RAX, SCRATCH, SP};
+use super::abi::{RAX, SCRATCH};
 use super::encode::{Rm, fits_i8, fits_i32};
-use super::{Masm, buffer::Fixup, integer::Basic};
+use super::{Masm, Reference, integer::Basic};
 use crate::operand::Width::{self, W8, W32, W64};
 use crate::operand::{Cond, Gpr, Label, Mem, Operand};
 
@@ -31,7 +31,7 @@ pub(super) const fn code(cond: Cond) -> u8 {
 impl Masm {
     #[inline]
     pub(super) fn jump_if(&mut self, code: u8, target: Label) {
-        self.buffer.fixup(Fixup::Branch(code, target));
+        self.refer(Reference::Branch(code), target);
     }
 
     /// Sets the flags, and returns the condition to test in them.
@@ -165,12 +165,6 @@ impl Masm {
         self.op(W64, 0x0F40 | u16::from(code(cond)), dst, chosen.into());
     }
 
-    /// A jump to the very next instruction takes no bytes.
-    #[inline]
-    pub fn jump(&mut self, target: Label) {
-        self.buffer.fixup(Fixup::Jump(target));
-    }
-
     /// Jumps to the address in a register or in memory, or to an absolute one.
     pub fn jump_to(&mut self, address: impl Into<Operand>) {
         let address = self.rm(W64, address.into());
@@ -184,10 +178,7 @@ impl Masm {
         self.lea(SCRATCH, Mem::indexed(SCRATCH, index, 3, 0));
         self.basic(W64, Basic::Add, SCRATCH.into(), Mem::at(SCRATCH, 0).into());
         self.jump_to(SCRATCH);
-        self.trap();
-        self.align(8);
-        self.bind(table);
-        targets.iter().for_each(|&target| self.buffer.fixup(Fixup::TableEntry(target)));
+        self.table(table, targets);
     }
 
     /// Calls the address in a register or in memory, or an absolute one.
@@ -200,7 +191,7 @@ impl Masm {
     #[inline]
     pub fn call_label(&mut self, target: Label) {
         self.raw(0xE8, 1);
-        self.buffer.fixup(Fixup::Relative(target));
+        self.refer(Reference::Relative, target);
     }
 
     /// `dst` = the address that `label` has when the code runs.
@@ -210,7 +201,7 @@ impl Masm {
             out.byte(0x8D);
             out.byte((dst.0 & 7) << 3 | 0x05);
         });
-        self.buffer.fixup(Fixup::Relative(label));
+        self.refer(Reference::Relative, label);
     }
 
     #[inline]
@@ -218,7 +209,7 @@ impl Masm {
         self.raw(0xC3, 1);
     }
 
-    /// Pushes 64 bits.
+    /// Pushes 64 bits, at the start of `PUSH_BYTES`.
     pub fn push(&mut self, src: impl Into<Operand>) {
         match src.into() {
             Operand::Imm(value) if fits_i8(value) => self.raw(0x6A | value << 8, 2),
@@ -235,29 +226,20 @@ impl Masm {
         self.op_short(W32, 0x58, dst);
     }
 
-    /// Saves `FP` and points it at the saved one, with the return address above. Then reserves at least
-    /// `bytes` below it, keeping the stack aligned. A frame larger than a page needs a stack check first.
-    pub fn enter_frame(&mut self, bytes: u32) {
-        self.push(FP);
-        self.mov(W64, FP, SP);
-        if bytes > 0 {
-            self.basic(W64, Basic::Sub, SP.into(), bytes.next_multiple_of(super::abi::STACK_ALIGNMENT as u32).into());
-        }
+    /// Starts code that makes calls: the stack then has `src`, and the return address above it, in `LINK_BYTES`.
+    #[inline]
+    pub fn push_with_link(&mut self, src: Gpr) {
+        self.push(src);
     }
 
-    /// Undoes `enter_frame`, and whatever was pushed since.
-    pub fn leave_frame(&mut self) {
-        self.raw(0xC9, 1);
+    /// Undoes `push_with_link`, so that `ret` may follow.
+    #[inline]
+    pub fn pop_with_link(&mut self, dst: Gpr) {
+        self.pop(dst);
     }
 
     /// Stops the process, if it is reached.
     pub fn trap(&mut self) {
         self.raw(0xCC, 1);
-    }
-
-    /// Pads with no-ops to a multiple of `bytes`, a power of two up to `CodeSpace::ALIGNMENT`.
-    pub fn align(&mut self, bytes: u8) {
-        debug_assert!(bytes.is_power_of_two());
-        self.buffer.fixup(Fixup::Align(bytes));
     }
 }

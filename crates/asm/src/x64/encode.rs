@@ -1,7 +1,7 @@
 //! The x86-64 instruction formats: prefixes, opcodes, ModRM, SIB and immediates.
 
-use super::{Masm, buffer::Cursor};
 use crate::operand::{Fpr, Gpr, Mem, Width};
+use crate::{Masm, buffer::Cursor};
 
 /// What the r/m field names.
 #[derive(Clone, Copy, PartialEq, Eq)]

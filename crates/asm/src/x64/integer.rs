@@ -68,24 +68,6 @@ impl Masm {
         }
     }
 
-    /// Loads `width` bits and zero-extends them.
-    #[inline]
-    pub fn load(&mut self, width: Width, dst: Gpr, src: Mem) {
-        self.mov_rm(width, dst, src.into());
-    }
-
-    /// Loads `width` bits and sign-extends them to 32, or a 32-bit value to 64. `sign_extend` lets you choose.
-    #[inline]
-    pub fn load_signed(&mut self, width: Width, dst: Gpr, src: Mem) {
-        self.sign_extend(width, if width < W32 { W32 } else { W64 }, dst, src);
-    }
-
-    /// `dst = src`, zero-extended from `from`. It is another name for `mov`.
-    #[inline]
-    pub fn zero_extend(&mut self, from: Width, dst: Gpr, src: impl Into<Operand>) {
-        self.mov(from, dst, src);
-    }
-
     /// `dst = src`, sign-extended from `from` to `to`, which is 32 or 64 bits.
     pub fn sign_extend(&mut self, from: Width, to: Width, dst: Gpr, src: impl Into<Operand>) {
         debug_assert!(to >= W32 && to >= from);

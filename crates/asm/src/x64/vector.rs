@@ -7,8 +7,6 @@ const VMOVDQU: Vex = Vex::new(0xF3, 0x0F, 0x6F);
 const VPMOVMSKB: Vex = Vex::new(0x66, 0x0F, 0xD7);
 
 impl Masm {
-    pub const VECTOR_BYTES: usize = 16;
-
     /// The address needs no alignment.
     pub fn load_vector(&mut self, dst: Fpr, src: Mem) {
         self.vex(VMOVDQU, dst.0, NO_SECOND, src.into());

@@ -152,11 +152,20 @@ impl Drop for Sampler {
     }
 }
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
 mod system {
     use super::{Duration, Slot, io};
 
     pub struct Timer(libc::timer_t);
+
+    /// The instruction and stack pointers, and the first register that calls preserve: generated code's frame.
+    fn registers(machine: &libc::mcontext_t) -> [usize; 3] {
+        #[cfg(target_arch = "x86_64")]
+        let registers = [libc::REG_RIP, libc::REG_RSP, libc::REG_RBX].map(|name| machine.gregs[name as usize]);
+        #[cfg(target_arch = "aarch64")]
+        let registers = [machine.pc, machine.sp, machine.regs[19]];
+        registers.map(|value| value as usize)
+    }
 
     extern "C" fn on_signal(_: i32, info: *mut libc::siginfo_t, context: *mut libc::c_void) {
         // SAFETY: the kernel passes both, and a timer's value for this signal is a slot that is never freed.
@@ -165,10 +174,7 @@ mod system {
                 && let Ok(mut slot) = (*(*info).si_value().sival_ptr.cast::<Slot>()).try_lock()
                 && let Some(trap) = &mut *slot
             {
-                let registers = &(*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
-                // Generated code keeps its frame in the first register that calls preserve.
-                let [instruction, stack, frame] =
-                    [libc::REG_RIP, libc::REG_RSP, libc::REG_RBX].map(|name| registers[name as usize] as usize);
+                let [instruction, stack, frame] = registers(&(*context.cast::<libc::ucontext_t>()).uc_mcontext);
                 trap.catch(instruction, stack, frame);
             }
         }
@@ -205,7 +211,7 @@ mod system {
     }
 }
 
-#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+#[cfg(not(target_os = "linux"))]
 mod system {
     use super::{Duration, Slot, io};
 
@@ -213,7 +219,7 @@ mod system {
 
     impl Timer {
         pub fn start(_: &'static Slot, _: Duration) -> io::Result<Timer> {
-            Err(io::Error::new(io::ErrorKind::Unsupported, "sampling needs Linux on x86-64"))
+            Err(io::Error::new(io::ErrorKind::Unsupported, "sampling needs Linux"))
         }
     }
 }

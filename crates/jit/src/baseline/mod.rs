@@ -28,7 +28,7 @@ const A: Gpr = abi::ARGS[1];
 const B: Gpr = abi::ARGS[2];
 const C: Gpr = abi::ARGS[3];
 const D: Gpr = abi::ARGS[4];
-const TEMP: Gpr = abi::ARGS[0];
+const TEMP: Gpr = if abi::ARGS[0].index() == RESULT.index() { abi::CALL_TARGET } else { abi::ARGS[0] };
 
 struct Baseline<'a> {
     e: Emitter,
@@ -97,7 +97,7 @@ pub fn compile(cx: &mut Cx, code: FunctionCode, stubs: Stubs, space: &CodeSpace)
         }
     }
     b.epilogue();
-    let assembly = b.e.finish(origins.as_deref_mut());
+    let assembly = b.e.finish(origins.as_deref_mut())?;
     let machine_code = space.install(assembly.bytes()).ok()?;
     origins.inspect(|origins| origins.report(cx, Spot(code, None), Tier::Baseline, &machine_code));
     let handler = |handler: &bytecode::Handler| {
@@ -250,8 +250,8 @@ impl Baseline<'_> {
         let values: SmallVec<Operand, 12> = [A.into(), new_target, this].into_iter().chain(arguments).collect();
         let frame = self.e.push_frame(bytecode.locals, &values);
         self.e.store(W32, SITE, self.offset.0);
-        self.e.load(W64, RESULT, Mem::at(A, CALLABLE_CODE));
-        self.e.call_entry(frame, RESULT, false);
+        self.e.load(W64, abi::CALL_TARGET, Mem::at(A, CALLABLE_CODE));
+        self.e.call_entry(frame, false);
         self.e.branch(W64, Cond::Eq, RESULT, 0, self.threw);
         frame
     }
@@ -293,9 +293,10 @@ impl Baseline<'_> {
         let spent = self.e.defer(move |e| {
             call.emit(e);
             e.branch(W64, Cond::Eq, RESULT, 1, done);
+            e.mov(W64, abi::CALL_TARGET, RESULT);
             e.mov(W64, abi::ARGS[0], CX);
             e.mov(W64, abi::ARGS[1], FRAME);
-            e.call(RESULT);
+            e.call(abi::CALL_TARGET);
             e.jump(exit);
         });
         self.spend(weight as i32, spent);

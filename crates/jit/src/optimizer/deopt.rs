@@ -207,7 +207,7 @@ struct Rebuilt {
 pub extern "C" fn deoptimize(cx: &mut Cx, frame: Frame, snapshot: *const Snapshot) -> JsResult<Value> {
     // SAFETY: the stub passes the snapshot that it has made.
     let (id, exit, returned) =
-        unsafe { ((*snapshot).id, (*snapshot).exit, (*snapshot).gprs[propfan_asm::abi::RETURN.index()]) };
+        unsafe { ((*snapshot).id[0], (*snapshot).exit[0], (*snapshot).gprs[propfan_asm::abi::RETURN.index()]) };
     let job = cx.optimized_at_site(super::site_of(CodeId(id as u32))).expect("running code is alive");
     let artifact: &dyn Any = &**job.artifact.get().expect("running code is installed");
     let tables = &artifact.downcast_ref::<Compiled>().expect("this compiler made it").tables;

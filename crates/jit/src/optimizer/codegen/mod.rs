@@ -77,9 +77,8 @@ pub fn generate(graph: &mut Graph, id: CodeId, stubs: Stubs) -> Option<(Assembly
     let Generator { e, tables, .. } = generator;
     let homes = graph.nodes.iter().zip(&plan.homes).map(|(node, &home)| Home::of(node, home)).collect();
     let (checkpoints, shape_sets) = (std::mem::take(&mut graph.checkpoints), std::mem::take(&mut graph.shape_sets));
-    (tables.sites.len() < 1 << SITE_BITS).then(|| {
-        (e.finish(graph.origins.as_deref_mut()), Tables { checkpoints, shape_sets, homes, dirty: plan.dirty, ..tables })
-    })
+    let assembly = e.finish(graph.origins.as_deref_mut()).filter(|_| tables.sites.len() < 1 << SITE_BITS)?;
+    Some((assembly, Tables { checkpoints, shape_sets, homes, dirty: plan.dirty, ..tables }))
 }
 
 impl Generator<'_> {
@@ -105,7 +104,7 @@ impl Generator<'_> {
         self.e.push(self.id.0);
         let stub = self.e.stubs.deoptimize;
         self.e.call(stub);
-        self.adjust_stack(16);
+        self.adjust_stack(2 * abi::PUSH_BYTES as i32);
         self.e.bind(self.leave);
         self.adjust_stack(self.spill_bytes);
         self.e.bind(leave_early);

@@ -394,9 +394,9 @@ impl Generator<'_> {
         } else {
             let values: smallvec::SmallVec<_, 12> = inputs[1..].iter().map(|input| input.operand()).collect();
             let frame = self.e.push_frame(self.graph.locals, &values);
-            self.e.mov(W64, abi::RETURN, inputs[0].operand());
+            self.e.mov(W64, abi::CALL_TARGET, inputs[0].operand());
             let is_closure = self.graph[node.inputs[1]].types == Types::of_kind(Kind::Closure as u8);
-            self.e.call_entry(frame, abi::RETURN, is_closure);
+            self.e.call_entry(frame, is_closure);
         }
         let (Op::CallHelper(_, on_throw) | Op::Call(on_throw), Some(state)) = (node.op, node.state) else { return };
         let exit = self.exit(state, Cause::Call, operands);

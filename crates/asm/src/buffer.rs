@@ -3,17 +3,30 @@
 //! Such an instruction first takes the most room that it could need, so `finish` only ever brings
 //! code closer together, and a jump that is in range before it is still in range after.
 
+use crate::backend::{Reference, pad};
 use crate::{code_space::CodeSpace, operand::Label};
 
 /// Room for the longest instruction, and for writing its last field as a whole word.
 const ROOM: usize = 24;
 
 /// Writes one instruction.
-pub(super) struct Cursor<'a> {
+pub(crate) struct Cursor<'a> {
     room: &'a mut [u8; ROOM],
     len: usize,
 }
 
+impl Cursor<'_> {
+    /// Writes the low `count` bytes of `value`.
+    #[inline(always)]
+    pub fn bytes(&mut self, value: i64, count: usize) {
+        // An instruction is shorter than 16 bytes, so the remainder only spares a bounds check.
+        let at = self.len % 16;
+        self.room[at..at + 8].copy_from_slice(&value.to_le_bytes());
+        self.len += count;
+    }
+}
+
+#[cfg(not(target_arch = "aarch64"))]
 impl Cursor<'_> {
     #[inline(always)]
     pub fn byte(&mut self, byte: u8) {
@@ -22,27 +35,14 @@ impl Cursor<'_> {
 
     #[inline(always)]
     pub fn byte_if(&mut self, wanted: bool, byte: u8) {
-        // An instruction is shorter than 16 bytes, so the remainder only spares a bounds check.
         self.room[self.len % 16] = byte;
         self.len += usize::from(wanted);
-    }
-
-    /// Writes the low `count` bytes of `value`.
-    #[inline(always)]
-    pub fn bytes(&mut self, value: i64, count: usize) {
-        let at = self.len % 16;
-        self.room[at..at + 8].copy_from_slice(&value.to_le_bytes());
-        self.len += count;
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Fixup {
-    Jump(Label),
-    /// A conditional jump, with the CPU's number for its condition.
-    Branch(u8, Label),
-    /// The 32-bit distance from its own end to a label.
-    Relative(Label),
+pub(crate) enum Fixup {
+    To(Reference, Label),
     /// The 64-bit distance from its own start to a label.
     TableEntry(Label),
     /// No-ops up to a multiple of this many bytes.
@@ -50,18 +50,23 @@ pub(super) enum Fixup {
 }
 
 impl Fixup {
-    const SHORT_JUMP: u32 = 2;
-
     #[inline]
     fn max_size(self) -> u32 {
         match self {
-            Fixup::Jump(_) => 5,
-            Fixup::Branch(..) => 6,
-            Fixup::Relative(_) => 4,
+            Fixup::To(reference, _) => reference.max_size(),
             Fixup::TableEntry(_) => 8,
             Fixup::Align(bytes) => u32::from(bytes) - 1,
         }
     }
+}
+
+/// How far a label is from an instruction, at most.
+#[derive(Clone, Copy)]
+pub(crate) enum Reach {
+    /// From its end.
+    Ahead(u32),
+    /// From its start.
+    Behind(u32),
 }
 
 /// A place in the code before it has shrunk.
@@ -71,20 +76,8 @@ struct Place {
     fixups_before: u32,
 }
 
-/// The recommended no-ops, by length less one.
-const NOPS: [&[u8]; 8] = [
-    &[0x90],
-    &[0x66, 0x90],
-    &[0x0F, 0x1F, 0x00],
-    &[0x0F, 0x1F, 0x40, 0x00],
-    &[0x0F, 0x1F, 0x44, 0x00, 0x00],
-    &[0x66, 0x0F, 0x1F, 0x44, 0x00, 0x00],
-    &[0x0F, 0x1F, 0x80, 0x00, 0x00, 0x00, 0x00],
-    &[0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
-];
-
 #[derive(Default)]
-pub(super) struct Buffer {
+pub(crate) struct Buffer {
     /// The code, up to `len`, and then room for more.
     bytes: Vec<u8>,
     len: usize,
@@ -139,20 +132,15 @@ impl Buffer {
         for (index, &(offset, fixup)) in self.fixups.iter().enumerate() {
             let (start, max_size) = (offset - saved[index], fixup.max_size());
             let size = match fixup {
-                Fixup::Jump(label) | Fixup::Branch(_, label) => {
+                Fixup::To(reference, label) => {
                     let target = self.labels[label.0 as usize].unwrap_or_else(|| panic!("{label:?} is not bound"));
-                    let distance = match saved.get(target.fixups_before as usize) {
-                        Some(saved) => i64::from(target.offset - saved) - i64::from(start + Fixup::SHORT_JUMP),
-                        None => i64::from(target.offset - (offset + max_size)),
-                    };
-                    match distance {
-                        0 => 0,
-                        -128..=127 => Fixup::SHORT_JUMP,
-                        _ => max_size,
-                    }
+                    reference.size(match saved.get(target.fixups_before as usize) {
+                        Some(saved) => Reach::Behind(start - (target.offset - saved)),
+                        None => Reach::Ahead(target.offset - (offset + max_size)),
+                    })
                 }
                 Fixup::Align(bytes) => start.next_multiple_of(bytes.into()) - start,
-                Fixup::Relative(_) | Fixup::TableEntry(_) => max_size,
+                Fixup::TableEntry(_) => max_size,
             };
             saved.push(saved[index] + max_size - size);
         }
@@ -210,27 +198,12 @@ impl Assembly {
     }
 
     fn write(&mut self, fixup: Fixup, size: u32) {
-        let end = self.bytes.len() as u32 + size;
-        let distance = match fixup {
-            Fixup::Jump(label) | Fixup::Branch(_, label) | Fixup::Relative(label) | Fixup::TableEntry(label) => {
-                self.offset(label).wrapping_sub(end) as i32
-            }
-            Fixup::Align(_) => 0,
-        };
-        let [a, b, c, d] = distance.to_le_bytes();
-        match (fixup, size) {
-            (_, 0) => {}
-            (Fixup::Jump(_), Fixup::SHORT_JUMP) => self.bytes.extend([0xEB, a]),
-            (Fixup::Jump(_), _) => self.bytes.extend([0xE9, a, b, c, d]),
-            (Fixup::Branch(code, _), Fixup::SHORT_JUMP) => self.bytes.extend([0x70 | code, a]),
-            (Fixup::Branch(code, _), _) => self.bytes.extend([0x0F, 0x80 | code, a, b, c, d]),
-            (Fixup::Relative(_), _) => self.bytes.extend([a, b, c, d]),
-            (Fixup::TableEntry(_), _) => self.bytes.extend((i64::from(distance) + i64::from(size)).to_le_bytes()),
-            (Fixup::Align(_), _) => {
-                for left in (1..=size as usize).rev().step_by(NOPS.len()) {
-                    self.bytes.extend(NOPS[left.min(NOPS.len()) - 1]);
-                }
-            }
+        let distance = |label| self.offset(label).wrapping_sub(self.bytes.len() as u32) as i32;
+        match fixup {
+            _ if size == 0 => {}
+            Fixup::To(reference, label) => reference.write(distance(label), size, &mut self.bytes),
+            Fixup::TableEntry(label) => self.bytes.extend(i64::from(distance(label)).to_le_bytes()),
+            Fixup::Align(_) => pad(size as usize, &mut self.bytes),
         }
     }
 }
