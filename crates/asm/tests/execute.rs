@@ -176,7 +176,7 @@ fn moves_and_unary_operations() {
     check(|case| {
         let (from, dst, (src, value)) = (case.pick(&[W8, W16, W32, W64]), case.gpr(), case.operand());
         let (to, (reg, a)) = (case.pick(&[W32, W64]).max(from), case.source());
-        let (width, result) = match case.pick(&[0, 1, 2, 3, 4, 5, 6]) {
+        let (width, result) = match case.pick(&[0, 1, 2, 3, 4, 5, 6, 7]) {
             0 => {
                 case.masm.mov(from, dst, src);
                 (from, value)
@@ -201,6 +201,10 @@ fn moves_and_unary_operations() {
                 case.masm.push(src);
                 case.masm.pop(dst);
                 (W64, value)
+            }
+            6 => {
+                case.masm.swap_bytes(to, dst, reg);
+                (to, a.swap_bytes() >> (64 - to.bits()))
             }
             _ => {
                 case.masm.store(from, MEMORY, src);

@@ -1,8 +1,8 @@
 //! <https://tc39.es/ecma262/#sec-boolean-objects>
 
-use crate::common::{box_if_constructing, conversion, this_primitive};
+use crate::common::{box_if_constructing, this_primitive};
 use propfan_macros::builtin;
-use propfan_vm::{Args, Base, Cx, Intrinsic, JsResult, JsString, Member, Object, ObjectSpec, Shortcut, Value};
+use propfan_vm::{Args, Base, Cx, Intrinsic, JsResult, JsString, Member, Object, ObjectSpec, Value};
 
 pub fn spec(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
     match intrinsic {
@@ -22,9 +22,7 @@ static PROTOTYPE: ObjectSpec = ObjectSpec {
     members: &[Member::link("constructor", Intrinsic::Boolean), Member::method(&TO_STRING), Member::method(&VALUE_OF)],
 };
 
-static CONVERT: &Shortcut = conversion!(Boolean, |_, value| Some(value.is_truthy().into()));
-
-#[builtin("Boolean", length = 1, constructor, inline = Shortcut(CONVERT))]
+#[builtin("Boolean", length = 1, constructor, inline = Boolean)]
 fn boolean(cx: &mut Cx, args: Args) -> JsResult<Value> {
     box_if_constructing(cx, args, args.get(0).is_truthy().into(), Intrinsic::BooleanPrototype)
 }

@@ -16,6 +16,12 @@ pub enum Shortcut {
     /// For `this` and at most three arguments, the missing ones `undefined`. It runs no script, changes no shape, property
     /// or array, and breaks no watch. Where it yields none it has done nothing, and the builtin is called.
     Leaf(extern "C" fn(&mut Cx, Value, Value, Value, Value) -> Option<Value>, Yields),
+    /// A data view's access to what an array of this kind holds, and the leaf for the calls that do not become graph.
+    View {
+        kind: Kind,
+        is_store: bool,
+        leaf: &'static Shortcut,
+    },
 }
 
 /// What a shortcut's result is.
@@ -33,13 +39,26 @@ impl PartialEq for Shortcut {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum NumberTest {
+    Finite,
+    Integer,
+    NaN,
+    SafeInteger,
+}
+
 /// The builtins that the optimizer knows by heart.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Inline {
     Shortcut(&'static Shortcut),
     /// The constructor.
     Array,
+    /// Called as a function.
+    Boolean,
     HasOwnProperty,
+    NumberTest(NumberTest),
+    /// It converts its argument first.
+    GlobalNumberTest(NumberTest),
     MathAbs,
     MathCeil,
     MathClz32,

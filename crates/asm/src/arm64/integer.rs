@@ -21,6 +21,7 @@ const SBFM: u32 = 0x1300_0000;
 const UBFM: u32 = 0x5300_0000;
 const EXTR: u32 = 0x1380_0000;
 const RBIT: u32 = 0x5AC0_0000;
+const REV: u32 = 0x5AC0_0800;
 const CLZ: u32 = 0x5AC0_1000;
 
 impl Masm {
@@ -136,6 +137,10 @@ impl Masm {
 
     pub fn not(&mut self, width: Width, dst: Gpr, src: Gpr) {
         self.op(width, ORN, dst, ZERO, src);
+    }
+
+    pub fn swap_bytes(&mut self, width: Width, dst: Gpr, src: Gpr) {
+        self.unary(width, REV | u32::from(width == W64) << 10, dst, src);
     }
 
     pub fn clz32(&mut self, dst: Gpr, src: Gpr) {

@@ -286,6 +286,16 @@ impl Masm {
         self.op_digit(width, 0xF7, digit, dst.into());
     }
 
+    /// Reverses the order of 4 or 8 bytes.
+    pub fn swap_bytes(&mut self, width: Width, dst: Gpr, src: Gpr) {
+        debug_assert!(width >= W32);
+        self.mov(W64, dst, src);
+        self.buffer.emit(|out| {
+            out.byte_if(width == W64 || dst.0 > 7, 0x40 | u8::from(width == W64) << 3 | dst.0 >> 3);
+            out.bytes(0xC80F | i64::from(dst.0 & 7) << 8, 2);
+        });
+    }
+
     /// Counts the leading zeros of 32 bits. Zero has 32.
     pub fn clz32(&mut self, dst: Gpr, src: Gpr) {
         self.raw(0xF3, 1);

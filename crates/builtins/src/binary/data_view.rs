@@ -43,12 +43,14 @@ prototype! {
 }
 
 #[derive(Trace)]
+#[repr(C)]
 pub(super) struct DataView {
     pub window: Window,
 }
 
 impl Class for DataView {
     const NAME: &'static str = "DataView";
+    const IS_DATA_VIEW: bool = true;
 }
 
 /// <https://tc39.es/ecma262/#sec-dataview-buffer-byteoffset-bytelength>
@@ -133,14 +135,23 @@ impl<const ELEMENT: usize> Accessors<ELEMENT> {
         _ => Yields::Any,
     };
 
+    const GET: Shortcut = Shortcut::View {
+        kind: Self::ELEMENT.kind(),
+        is_store: false,
+        leaf: &Shortcut::Leaf(Self::get_directly, Self::YIELDS),
+    };
+    const SET: Shortcut = Shortcut::View {
+        kind: Self::ELEMENT.kind(),
+        is_store: true,
+        leaf: &Shortcut::Leaf(Self::set_directly, Yields::Any),
+    };
+
     const fn getter(name: &'static str) -> NativeSpec {
-        let inline = Some(Inline::Shortcut(&Shortcut::Leaf(Self::get_directly, Self::YIELDS)));
-        NativeSpec { inline, ..NativeSpec::new(name, 1, Self::get) }
+        NativeSpec { inline: Some(Inline::Shortcut(&Self::GET)), ..NativeSpec::new(name, 1, Self::get) }
     }
 
     const fn setter(name: &'static str) -> NativeSpec {
-        let inline = Some(Inline::Shortcut(&Shortcut::Leaf(Self::set_directly, Yields::Any)));
-        NativeSpec { inline, ..NativeSpec::new(name, 2, Self::set) }
+        NativeSpec { inline: Some(Inline::Shortcut(&Self::SET)), ..NativeSpec::new(name, 2, Self::set) }
     }
 
     extern "C" fn get(cx: &mut Cx, args: Args) -> JsResult<Value> {

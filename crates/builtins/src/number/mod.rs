@@ -4,11 +4,11 @@ pub(crate) mod format;
 mod parse;
 
 use crate::common::{box_if_constructing, conversion, this_primitive};
-use crate::guards::{always, of_primitives, on_number};
+use crate::guards::on_number;
 use propfan_macros::builtin;
 use propfan_vm::{
-    Args, Base, Cx, Intrinsic, JsResult, JsString, MAX_SAFE_INTEGER, Member, Object, ObjectSpec, Shortcut, Value,
-    number,
+    Args, Base, Cx, Intrinsic, JsResult, JsString, MAX_SAFE_INTEGER, Member, NumberTest, Object, ObjectSpec, Shortcut,
+    Value, number,
 };
 use std::ops::RangeInclusive;
 
@@ -76,22 +76,22 @@ fn construct(cx: &mut Cx, args: Args) -> JsResult<Value> {
     box_if_constructing(cx, args, number, Intrinsic::NumberPrototype)
 }
 
-#[builtin("isFinite", length = 1, leaf(Boolean, of_primitives))]
+#[builtin("isFinite", length = 1, inline = GlobalNumberTest(NumberTest::Finite))]
 pub(crate) fn is_finite(cx: &mut Cx, _this: Value, value: Value) -> JsResult<bool> {
     value.to_number(cx).map(f64::is_finite)
 }
 
-#[builtin("isNaN", length = 1, leaf(Boolean, of_primitives))]
+#[builtin("isNaN", length = 1, inline = GlobalNumberTest(NumberTest::NaN))]
 pub(crate) fn is_nan(cx: &mut Cx, _this: Value, value: Value) -> JsResult<bool> {
     value.to_number(cx).map(f64::is_nan)
 }
 
-#[builtin("isFinite", length = 1, leaf(Boolean, always))]
+#[builtin("isFinite", length = 1, inline = NumberTest(NumberTest::Finite))]
 fn number_is_finite(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.as_number().is_some_and(f64::is_finite))
 }
 
-#[builtin("isNaN", length = 1, leaf(Boolean, always))]
+#[builtin("isNaN", length = 1, inline = NumberTest(NumberTest::NaN))]
 fn number_is_nan(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.as_number().is_some_and(f64::is_nan))
 }
@@ -102,12 +102,12 @@ pub(crate) fn is_whole(x: f64) -> bool {
     if x.abs() <= MAX_SAFE_INTEGER as f64 { x as i64 as f64 == x } else { x.is_finite() }
 }
 
-#[builtin("isInteger", length = 1, leaf(Boolean, always))]
+#[builtin("isInteger", length = 1, inline = NumberTest(NumberTest::Integer))]
 fn is_integer(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.is_int32() || value.as_number().is_some_and(is_whole))
 }
 
-#[builtin("isSafeInteger", length = 1, leaf(Boolean, always))]
+#[builtin("isSafeInteger", length = 1, inline = NumberTest(NumberTest::SafeInteger))]
 fn is_safe_integer(_this: Value, value: Value) -> JsResult<bool> {
     Ok(value.as_number().is_some_and(|x| x.abs() <= MAX_SAFE_INTEGER as f64 && x as i64 as f64 == x))
 }

@@ -17,6 +17,8 @@ pub trait Class: Trace + Sized {
     /// What messages call it.
     const NAME: &'static str;
     const EXOTIC: Option<&'static dyn Exotic> = None;
+    /// Such a type starts with a [`View`](crate::View) of bytes.
+    const IS_DATA_VIEW: bool = false;
     /// `[[Call]]` and `[[Construct]]`, for [`Kind::CallableExotic`].
     const CALL: Entry = not_callable;
     /// For an iterator: its `next` method, and a step that does the same.
@@ -104,7 +106,12 @@ pub(crate) struct ClassTable {
     vtable: Vtable,
     pub exotic: Option<&'static dyn Exotic>,
     pub step: Option<(&'static crate::NativeSpec, Step)>,
+    is_data_view: u32,
 }
+
+/// Where generated code finds an internal object's class, and in that whether it is a data view's.
+pub const DATA_VIEW_PATH: [usize; 2] =
+    [std::mem::offset_of!(InternalHead, class), std::mem::offset_of!(ClassTable, is_data_view)];
 
 #[repr(C)]
 pub(crate) struct InternalHead {
@@ -173,7 +180,14 @@ impl<T: Class> Internal<T> {
         let kind = shape.object_kind.get();
         assert!(shape.count() == 0 && if T::EXOTIC.is_some() { kind.is_exotic() } else { kind == Kind::Internal });
         let class = const {
-            &ClassTable { name: &T::NAME, entry: T::CALL, vtable: Vtable::of::<T>(), exotic: T::EXOTIC, step: T::STEP }
+            &ClassTable {
+                name: &T::NAME,
+                entry: T::CALL,
+                vtable: Vtable::of::<T>(),
+                exotic: T::EXOTIC,
+                step: T::STEP,
+                is_data_view: T::IS_DATA_VIEW as u32,
+            }
         };
         let head = |header| InternalHead { object: ObjectCell::new(header), class };
         let object = cx.alloc(Age::Young, shape.tag(0), 0, |header| Internal { head: head(header), data });

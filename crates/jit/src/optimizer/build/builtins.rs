@@ -8,7 +8,7 @@ use crate::optimizer::ir::{Condition, Element, Id, Op, Region, Repr, Types, regi
 use propfan_asm::{AluOp, Cond, FloatCond, FloatOp, FloatUnaryOp};
 use propfan_bytecode::{BinaryOp, Predicate};
 use propfan_vm::element_flags::{DERIVED, FROZEN, READ_ONLY};
-use propfan_vm::{Inline, JsString, Kind, Object, Protector, Shortcut, Storage, Value, Yields};
+use propfan_vm::{Inline, JsString, Kind, NumberTest, Object, Protector, Shortcut, Storage, Value, Yields};
 
 impl Builder<'_> {
     pub(super) fn can_inline_builtin(&mut self, id: Inline, call: &Invocation) -> bool {
@@ -25,6 +25,9 @@ impl Builder<'_> {
             | Inline::StringCharAt
             | Inline::StringCharCodeAt
             | Inline::StringFromCharCode
+            | Inline::Boolean
+            | Inline::NumberTest(_)
+            | Inline::GlobalNumberTest(_)
             | Inline::ArrayIsArray => count == 1,
             Inline::MathImul | Inline::MathPow => count == 2,
             Inline::MathMax | Inline::MathMin => (2..=8).contains(&count),
@@ -37,7 +40,7 @@ impl Builder<'_> {
             }
             Inline::HasOwnProperty | Inline::Shortcut(Shortcut::Unary(_)) => count == 1,
             Inline::Shortcut(Shortcut::Binary(_)) => count == 2,
-            Inline::Shortcut(Shortcut::Leaf(..)) => count <= 3 && !self.has_failed_here(),
+            Inline::Shortcut(Shortcut::Leaf(..) | Shortcut::View { .. }) => count <= 3 && !self.has_failed_here(),
             Inline::FunctionApply | Inline::FunctionCall | Inline::FunctionHasInstance | Inline::TypedArrayLength => {
                 false
             }
@@ -109,6 +112,19 @@ impl Builder<'_> {
                 let unit = self.emit(Op::Int(AluOp::And), Repr::Int32, &inputs);
                 self.string_of_unit(unit)
             }
+            Inline::Boolean => {
+                let (question, when) = self.question(Predicate::Truthy, first);
+                Some(self.answer(question, when))
+            }
+            Inline::NumberTest(test) if !self.is_number(first) => {
+                let (value, no) = (self.boxed(first), self.constant(Value::FALSE));
+                let of_number = |b: &mut Self| {
+                    let number = b.emit(Op::Pin, Repr::Tagged, &[value]);
+                    b.test_number(test, number)
+                };
+                self.select(Condition::Is(Predicate::Number), &[value], of_number, |_| Some(no))
+            }
+            Inline::NumberTest(test) | Inline::GlobalNumberTest(test) => self.test_number(test, first),
             Inline::ArrayIsArray => self.is_array(first),
             Inline::ArrayPush => {
                 let array = self.of_kind(call.this, Kind::Array)?;
@@ -145,10 +161,34 @@ impl Builder<'_> {
         }
     }
 
+    fn test_number(&mut self, test: NumberTest, value: Id) -> Option<Id> {
+        if self.graph[value].types == Types::INT32 {
+            return Some(self.constant((test != NumberTest::NaN).into()));
+        }
+        let number = self.float64(value)?;
+        let ask = |b: &mut Self, cond, inputs: [Id; 2]| Some(b.answer((Condition::Float(cond), inputs.into()), true));
+        if test == NumberTest::NaN {
+            return ask(self, FloatCond::Unordered, [number, number]);
+        }
+        let limit = if test == NumberTest::SafeInteger { propfan_vm::MAX_SAFE_INTEGER as f64 } else { f64::MAX };
+        let range = [self.float_unary(FloatUnaryOp::Abs, number)?, self.float(limit)];
+        if test == NumberTest::Finite {
+            return ask(self, FloatCond::Le, range);
+        }
+        let (whole, no) = (self.float_unary(FloatUnaryOp::Trunc, number)?, self.constant(Value::FALSE));
+        self.select(Condition::Float(FloatCond::Le), &range, |b| ask(b, FloatCond::Eq, [whole, number]), |_| Some(no))
+    }
+
     fn shortcut(&mut self, shortcut: &Shortcut, call: &Invocation) -> Option<Id> {
         let function = match *shortcut {
             Shortcut::Unary(function) => function as usize,
             Shortcut::Binary(function) => function as usize,
+            Shortcut::View { kind, is_store, leaf } => {
+                return match self.viewed(kind, is_store, call) {
+                    Some(element) => self.access_view(element, is_store, call),
+                    None => self.shortcut(leaf, call),
+                };
+            }
             Shortcut::Leaf(function, yields) => {
                 let undefined = self.undefined();
                 let inputs: [Id; 4] = std::array::from_fn(|index| {

@@ -43,7 +43,7 @@ fn receivers(seen: u32) -> Option<Vec<Receiver>> {
     (seen & unsupported == 0 && (1..=4).contains(&receivers.len())).then_some(receivers)
 }
 
-fn is_float(kind: Kind) -> bool {
+pub(super) fn is_float(kind: Kind) -> bool {
     matches!(kind, Kind::Float32Array | Kind::Float64Array)
 }
 
@@ -148,7 +148,7 @@ impl Builder<'_> {
     }
 
     /// `value`, for uses that must stay below `check`.
-    fn after(&mut self, value: Id, check: Id) -> Id {
+    pub(super) fn after(&mut self, value: Id, check: Id) -> Id {
         self.emit(Op::Pin, self.graph[value].repr, &[value, check])
     }
 
@@ -162,7 +162,7 @@ impl Builder<'_> {
     }
 
     /// The data and the length of a typed array whose buffer is attached.
-    fn view(&mut self, array: Id) -> Option<(Id, Id)> {
+    pub(super) fn view(&mut self, array: Id) -> Option<(Id, Id)> {
         let watch = self.cx.no_detached_buffers();
         let array = if self.assume(watch).is_some() {
             array

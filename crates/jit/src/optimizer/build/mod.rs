@@ -14,6 +14,7 @@ mod methods;
 mod properties;
 mod shapes;
 mod values;
+mod views;
 
 use super::ir::{BlockId, Graph, Id, Op, Repr, StateId};
 use propfan_bytecode::{Label, LiveTable, Reg};

@@ -1,5 +1,6 @@
 //! From the graph and its registers to machine code: block layout, exits and their side tables.
 
+mod elements;
 mod fresh;
 mod nodes;
 mod numbers;

@@ -1,38 +1,18 @@
 //! The machine code of each operation.
 
+use super::elements::element_address;
 use super::{Generator, Operands};
 use crate::helpers;
 use crate::layout::*;
 use crate::optimizer::deopt::Cause;
 use crate::optimizer::ir::{Condition, Element, Id, OnThrow, Op, Region, Repr, Room, Types, wrapping_op};
 use crate::optimizer::registers::At;
-use propfan_asm::{AluOp, CheckedOp, Cond, FloatCond, Gpr, Label, Mem, Operand, Width, Width::*, abi};
+use propfan_asm::{AluOp, CheckedOp, Cond, Gpr, Label, Mem, Operand, Width::*, abi};
 use propfan_heap::Header;
 use propfan_vm::element_flags::READ_ONLY;
 use propfan_vm::string::{ATOM, WIDE};
 use propfan_vm::tiering::DISCARDED_SITE;
 use propfan_vm::{Kind, Value, ops};
-
-/// The width of an element, and whether an integer one is signed.
-fn format(element: Element) -> (Width, bool) {
-    match element {
-        Element::Typed(kind @ (Kind::Int8Array | Kind::Uint8Array | Kind::Uint8ClampedArray)) => {
-            (W8, kind == Kind::Int8Array)
-        }
-        Element::Typed(kind @ (Kind::Int16Array | Kind::Uint16Array)) => (W16, kind == Kind::Int16Array),
-        Element::Typed(Kind::Int32Array | Kind::Uint32Array | Kind::Float32Array) => (W32, false),
-        Element::Value | Element::BoxedDouble | Element::Typed(_) => (W64, false),
-    }
-}
-
-fn element_address(element: Element, operands: &Operands<'_>) -> Mem {
-    let (data, scale) = (operands.inputs[0].gpr(), format(element).0.bytes_log2());
-    match operands.inputs[1] {
-        // An index too large for this has failed its bounds check.
-        At::Immediate(index) => Mem::at(data, (index as i32).wrapping_shl(scale.into())),
-        index => Mem::indexed(data, index.gpr(), scale, 0),
-    }
-}
 
 impl Generator<'_> {
     pub(super) fn branch(
@@ -242,42 +222,6 @@ impl Generator<'_> {
                 self.e.bind(done);
             }
             Op::CallLeaf(..) | Op::CallPure(..) | Op::CallHelper(..) | Op::Call(_) => self.call(id, operands),
-        }
-    }
-
-    fn load_element(&mut self, element: Element, operands: &Operands<'_>) {
-        let (address, (width, is_signed), e) = (element_address(element, operands), format(element), &mut self.e);
-        match operands.result {
-            At::Fpr(result) => {
-                if width == W32 {
-                    e.load_f32(result, address)
-                } else {
-                    e.load_f64(result, address)
-                }
-                // A NaN with a payload would not survive boxing.
-                let done = e.new_label();
-                let nan = e.defer(move |e| {
-                    e.const_f64(result, f64::NAN);
-                    e.jump(done);
-                });
-                e.branch_f64(FloatCond::Unordered, result, result, nan);
-                e.bind(done);
-            }
-            result if is_signed => e.load_signed(width, result.gpr(), address),
-            result => e.load(width, result.gpr(), address),
-        }
-    }
-
-    fn store_element(&mut self, element: Element, operands: &Operands<'_>) {
-        let (address, (width, _), e) = (element_address(element, operands), format(element), &mut self.e);
-        match (element, operands.inputs[2]) {
-            (Element::BoxedDouble, value) => {
-                e.box_double(operands.temp.gpr(), value.fpr());
-                e.store(W64, address, operands.temp.gpr());
-            }
-            (_, At::Fpr(value)) if width == W32 => e.store_f32(address, value),
-            (_, At::Fpr(value)) => e.store_f64(address, value),
-            (_, value) => e.store(width, address, value.gpr()),
         }
     }
 

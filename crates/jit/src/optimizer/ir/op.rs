@@ -114,6 +114,8 @@ pub enum Element {
     /// A `Float64`, stored as a value.
     BoxedDouble,
     Typed(Kind),
+    /// The same at an index that counts bytes, and whether those are in the other order.
+    Viewed(Kind, bool),
 }
 
 /// What follows a call that throws.
@@ -229,8 +231,9 @@ impl Op {
     pub fn effects(self) -> Effects {
         let reading = |reads| Effects { reads, writes: 0, is_movable: true, is_removable: true };
         let writing = |writes| Effects { reads: Region::Immutable, writes, is_movable: false, is_removable: false };
-        let region_of =
-            |element| if let Element::Typed(_) = element { Region::TypedElements } else { Region::Elements };
+        let region_of = |element| {
+            if let Element::Typed(_) | Element::Viewed(..) = element { Region::TypedElements } else { Region::Elements }
+        };
         match self {
             Op::Constant(_)
             | Op::Frame

@@ -47,6 +47,9 @@ pub fn temporaries(op: Op, graph: &Graph, inputs: &[Id]) -> (bool, bool) {
         Op::Store(..) | Op::StoreDense | Op::Inherits | Op::CharCode | Op::Allocate { .. } | Op::Probe(_) => {
             (true, false)
         }
+        Op::LoadElement(Element::Viewed(_, is_swapped)) | Op::StoreElement(Element::Viewed(_, is_swapped)) => {
+            (is_swapped, false)
+        }
         Op::StoreElement(element) => (!matches!(element, Element::Typed(_)), false),
         _ => (false, false),
     }
