@@ -13,12 +13,25 @@ use crate::tools::{Explanation, Wanted};
 
 pub enum Task {
     File(PathBuf),
-    Text { text: String, print: bool },
+    Text {
+        text: String,
+        print: bool,
+    },
     StandardInput,
     Interactive,
-    Scripts { scripts: Vec<PathBuf>, module: Option<PathBuf> },
-    Cache { clear: bool },
-    Tree { file: PathBuf, is_module: bool },
+    Scripts {
+        scripts: Vec<PathBuf>,
+        module: Option<PathBuf>,
+    },
+    Cache {
+        clear: bool,
+    },
+    /// A script for a shell.
+    Completions(String),
+    Tree {
+        file: PathBuf,
+        is_module: bool,
+    },
     Help,
     Version,
 }
@@ -133,6 +146,10 @@ impl CommandLine {
                 [word] if word == "clear" => Task::Cache { clear: true },
                 _ => Err("`propfan cache` takes only `clear`")?,
             },
+            Some(Task::File(word)) if word.as_os_str() == "completions" => Task::Completions(
+                crate::completions::script(&arguments.join(" "))
+                    .ok_or("`propfan completions` takes `bash`, `zsh` or `fish`")?,
+            ),
             Some(task) => task,
             None if std::io::IsTerminal::is_terminal(&std::io::stdin()) => Task::Interactive,
             None => Task::StandardInput,

@@ -2,6 +2,7 @@
 
 mod cache;
 mod command_line;
+mod completions;
 mod editor;
 mod tools;
 
@@ -132,7 +133,8 @@ fn main() {
         Task::Cache { clear } => {
             return output::write_out(cache::describe(clear).unwrap_or_else(|error| fail(1, error)).as_bytes());
         }
-        Task::Help => return output::write_out(include_bytes!("help.txt")),
+        Task::Completions(script) => return output::write_out(script.as_bytes()),
+        Task::Help => return output::write_out(completions::HELP.as_bytes()),
         Task::Version => return output::write_out(concat!("propfan ", env!("CARGO_PKG_VERSION"), "\n").as_bytes()),
     };
     let tools = watch(&mut js, command.tools, command.timeout, input.as_deref().as_slice());

@@ -219,3 +219,12 @@ fn the_examples_run() {
     examples.run(&["deoptimize.js"]).prints(0, "9999900000\n0one\n");
     assert!(examples.run(&["word-count.mjs", "word-count.mjs"]).out.contains(" const\n"));
 }
+
+#[test]
+fn a_shell_takes_the_completions() {
+    let script = run(&["completions", "bash"]).out;
+    let shown = Command::new("bash").arg("-c").arg(script + "complete -p propfan").output().unwrap();
+    let shown = String::from_utf8(shown.stdout).unwrap();
+    assert!([" explain ", " --max-heap ", " --trace-deopt "].iter().all(|word| shown.contains(word)), "{shown}");
+    assert_eq!(run(&["completions", "cmd"]).status, 2);
+}

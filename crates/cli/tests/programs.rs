@@ -1,14 +1,17 @@
 //! Runs every program in `tests/js` and `tests/wasm` in each of the engine's modes. A program passes if it ends with
 //! status 0 and, when there is a `.out` file beside it, prints exactly that. `PROGRAM=name` runs only those whose names
-//! contain it.
+//! contain it, and `OTHER_BUILD` is a command to test in place of this build's, such as one that starts an emulator.
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 fn check(program: &Path, flags: &[&str]) -> Option<String> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_propfan"));
-    let output = command.arg("--timeout=120").args(flags).arg(program).output().expect("the command starts");
+    let other = std::env::var("OTHER_BUILD").unwrap_or_default();
+    let mut words = other.split_whitespace();
+    let mut command = Command::new(words.next().unwrap_or(env!("CARGO_BIN_EXE_propfan")));
+    let output =
+        command.args(words).arg("--timeout=120").args(flags).arg(program).output().expect("the command starts");
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     let name = program.display();
     if !output.status.success() {

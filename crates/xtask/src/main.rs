@@ -1,6 +1,7 @@
 //! Development chores, run as `cargo xtask NAME`.
 
 mod bench;
+mod cross;
 mod fuzz;
 mod startup;
 mod test262;
@@ -15,6 +16,7 @@ const USAGE: &str = "\
 cargo xtask test262 [PATH-FILTER...] [--jobs N] [--sample N] [--timeout SECONDS] [--verbose] [--update] [ENGINE FLAGS]
 cargo xtask fuzz [programs] [syntax] [regexp] [json] [date] [--seed N] [--count N] [--seconds N] [--jobs N] [--worker COMMAND]
 cargo xtask bench [SUITE...] [NAME-FILTER...] [--runs N] [--peers NAMES] [ENGINE FLAGS]
+cargo xtask cross [--short]
 cargo xtask tools
 cargo xtask startup";
 
@@ -41,6 +43,7 @@ fn main() -> ExitCode {
     let (task, parser) = (words.next().unwrap_or_default(), lexopt::Parser::from_args(words));
     let outcome = match task.to_str() {
         Some("bench") => bench::run(parser),
+        Some("cross") => cross::check(parser).map(|()| ExitCode::SUCCESS),
         Some("fuzz") => fuzz::run(parser),
         Some(fuzz::WORKER) => fuzz::serve(),
         Some("startup") => startup::list_functions(),

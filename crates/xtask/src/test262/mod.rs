@@ -41,14 +41,24 @@ struct Options {
     timeout: u32,
     verbose: bool,
     update: bool,
+    /// What starts another build of this program.
+    worker: Option<String>,
     engine: EngineFlags,
 }
 
 impl Options {
     fn parse(mut parser: lexopt::Parser) -> Result<Options> {
         let (jobs, engine) = (std::thread::available_parallelism()?.get(), EngineFlags::default());
-        let mut options =
-            Options { filters: Vec::new(), jobs, sample: None, timeout: 30, verbose: false, update: false, engine };
+        let mut options = Options {
+            filters: Vec::new(),
+            jobs,
+            sample: None,
+            timeout: 30,
+            verbose: false,
+            update: false,
+            worker: None,
+            engine,
+        };
         while let Some(argument) = parser.next()? {
             match argument {
                 Value(filter) => options.filters.push(filter.string()?.trim_start_matches("test/").into()),
@@ -56,6 +66,7 @@ impl Options {
                 Long("sample") => options.sample = Some(parser.value()?.parse()?),
                 Long("timeout") => options.timeout = parser.value()?.parse()?,
                 Long("verbose") | Short('v') => options.verbose = true,
+                Long("worker") => options.worker = Some(parser.value()?.string()?),
                 Long("update") => options.update = true,
                 Long(name) => options.engine.take(&String::from(name), &mut parser)?,
                 Short(_) => return Err(argument.unexpected().into()),
@@ -117,7 +128,7 @@ fn judge_all<'a>(names: &'a [String], options: &Options) -> Result<Vec<(&'a str,
     let work = || {
         let mut worker = Worker::default();
         let judge = |name: &'a String| {
-            let verdict = worker.judge(name)?;
+            let verdict = worker.judge(options.worker.as_deref(), name)?;
             if let Verdict::Failed(reason) = &verdict
                 && (options.verbose || reason.starts_with("crashed"))
             {

@@ -41,9 +41,11 @@ pub fn serve(parser: lexopt::Parser) -> Result<ExitCode> {
 pub struct Worker(Option<(Child, BufReader<ChildStdout>)>);
 
 impl Worker {
-    fn start() -> Result<(Child, BufReader<ChildStdout>)> {
-        let mut command = Command::new(crate::this_program()?);
+    fn start(other: Option<&str>) -> Result<(Child, BufReader<ChildStdout>)> {
+        let mut words = other.into_iter().flat_map(str::split_whitespace);
+        let mut command = Command::new(words.next().map_or_else(crate::this_program, |program| Ok(program.into()))?);
         let mut child = command
+            .args(words)
             .arg(WORKER)
             .args(std::env::args_os().skip(2))
             .stdin(Stdio::piped())
@@ -53,8 +55,8 @@ impl Worker {
         Ok((child, answers))
     }
 
-    pub fn judge(&mut self, name: &str) -> Result<Verdict> {
-        let (mut child, mut answers) = self.0.take().map_or_else(Worker::start, Ok)?;
+    pub fn judge(&mut self, other: Option<&str>, name: &str) -> Result<Verdict> {
+        let (mut child, mut answers) = self.0.take().map_or_else(|| Worker::start(other), Ok)?;
         child.stdin.as_mut().ok_or("a worker has no input")?.write_all(format!("{name}\n").as_bytes())?;
         let mut answer = String::new();
         answers.read_line(&mut answer)?;
