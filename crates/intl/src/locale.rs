@@ -106,8 +106,10 @@ fn part(cx: &mut Cx, args: Args, read: fn(&Locale) -> Option<String>) -> JsResul
 
 fn changed(cx: &mut Cx, args: Args, change: fn(&mut Locale)) -> JsResult<Value> {
     let mut locale = this(cx, args)?;
-    // ICU4X has no likely subtags for `und` alone.
-    if locale.id.language.is_unknown() && locale.id.script.is_none() && locale.id.region.is_none() {
+    // ICU4X leaves out the last resort, which is that `und` is English.
+    let mut likely = locale.id.clone();
+    LocaleExpander::new_extended().maximize(&mut likely);
+    if likely.language.is_unknown() && likely.script.is_none() {
         locale.id.language = icu_locale::subtags::language!("en");
     }
     change(&mut locale);

@@ -23,9 +23,9 @@ fn rules(id: TimeZoneId) -> Result<&'static TimeZone> {
     static LOADED: LazyLock<Vec<OnceLock<Option<TimeZone>>>> =
         LazyLock::new(|| vec![OnceLock::new(); SINGLETON_IANA_NORMALIZER.normalized_identifiers.len()]);
     let load = |id| TimeZone::get(Names.identifier(id).ok()?).ok();
-    // Some systems leave out the old names of zones.
+    // Systems leave out the old names of zones, or link them in ways of their own.
     let zone = LOADED[id.normalized.0]
-        .get_or_init(|| load(id.normalized).or_else(|| load(Names.canonicalized(id.normalized).ok()?)));
+        .get_or_init(|| Names.canonicalized(id.normalized).ok().and_then(load).or_else(|| load(id.normalized)));
     zone.as_ref().ok_or(TimeZoneProviderError::Range("The time zone database lacks this zone"))
 }
 

@@ -60,7 +60,7 @@ impl Zone {
             return Some(Zone { name: offset_name(minutes), id: TimeZone::UNKNOWN, rules });
         }
         let found = Some(IanaParserExtended::new().parse(text)).filter(|found| !found.time_zone.is_unknown())?;
-        let rules = tz::TimeZone::get(found.normalized).or_else(|_| tz::TimeZone::get(found.canonical)).ok()?;
+        let rules = tz::TimeZone::get(found.canonical).or_else(|_| tz::TimeZone::get(found.normalized)).ok()?;
         Some(Zone { name: found.normalized.into(), id: found.time_zone, rules })
     }
 
