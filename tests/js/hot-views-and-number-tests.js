@@ -31,3 +31,7 @@ const ANSWERS = [
 for (let count = 1; count <= ANSWERS.length; count++) {
   for (let i = 0; i < 200; i++) is(tests(ANSWERS[i % count][0]).map(Number).join(""), ANSWERS[i % count][1]);
 }
+
+const wrap = (x) => x | 0;
+const HUGE = [[2 ** 63, 0], [2 ** 63 + 2 ** 11, 2048], [-(2 ** 64) - 2 ** 12, -4096], [2 ** 83 + 2 ** 31, -(2 ** 31)], [1e300, 0], [NaN, 0], [-Infinity, 0]];
+for (let i = 0; i < 300; i++) is(wrap(HUGE[i % 7][0]), HUGE[i % 7][1]);

@@ -1,7 +1,7 @@
 //! The machine code that all of a runtime's functions share.
 
 use crate::layout::*;
-use propfan_asm::{AluOp, Code, CodeSpace, Cond, Fpr, Gpr, Label, Masm, Mem, Operand, Width::*, abi};
+use propfan_asm::{AluOp, Code, CodeSpace, Cond, FloatCond, Fpr, Gpr, Label, Masm, Mem, Operand, Width::*, abi};
 use propfan_vm::Value;
 use propfan_vm::tiering::Trampoline;
 
@@ -88,6 +88,8 @@ fn conversion(masm: &mut Masm, is_truncating: bool, preserving_call: Label) -> L
     masm.ret();
 
     masm.bind(huge);
+    masm.mov(W32, temp, 0);
+    masm.branch_f64(FloatCond::Unordered, double, double, done);
     [function!(crate::helpers::truncate).into(), 0.into(), 0.into(), Operand::from(value)]
         .into_iter()
         .for_each(|word| masm.push(word));

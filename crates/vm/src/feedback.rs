@@ -30,6 +30,8 @@ impl Hint {
     /// For instructions without operand types: the common case, and any other.
     pub const FAST: u8 = Self::INT32;
     pub const SLOW: u8 = Self::SYMBOL;
+    /// A step of `entries()` of a dense array.
+    pub const ENTRIES: u8 = Self::OBJECT;
 
     #[inline(always)]
     pub fn get(&self) -> u8 {

@@ -4,10 +4,48 @@ use crate::element_flags::{DERIVED, HOLEY};
 use crate::feedback::Hint;
 use crate::object::InternalHead;
 use crate::{
-    Array, ArrayCell, Attributes, Cx, Field, Gc, Intrinsic, JsResult, Kind, Object, Protector, Record, Shape, Step,
-    Throw, Trace, Tracer, Value, key,
+    Array, ArrayCell, Attributes, Cx, Field, Gc, Intrinsic, JsResult, Kind, KnownLayout, Object, Protector, Record,
+    Shape, Step, Throw, Trace, Tracer, Value, key,
 };
 
+/// What an iterator gives for each element.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u32)]
+pub enum ArrayItem {
+    Keys,
+    Values,
+    Entries,
+}
+
+impl ArrayItem {
+    #[inline(always)]
+    pub fn item(self, cx: &mut Cx, key: Value, value: Value) -> Value {
+        match self {
+            ArrayItem::Keys => key,
+            ArrayItem::Values => value,
+            ArrayItem::Entries => Array::pair(cx, key, value).into(),
+        }
+    }
+}
+
+/// The state of an array iterator.
+#[repr(C)]
+pub struct ArrayCursor {
+    /// None after the end.
+    pub array: Field<Option<Object>>,
+    pub index: std::cell::Cell<u64>,
+    pub yields: ArrayItem,
+}
+
+impl Trace for ArrayCursor {
+    const IS_SHARED: bool = true;
+
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        self.array.trace(tracer);
+    }
+}
+
+#[repr(C)]
 pub struct IteratorRecord {
     iterator: Field<Object>,
     next: Field<Value>,
@@ -23,6 +61,24 @@ impl Trace for IteratorRecord {
 }
 
 impl IteratorRecord {
+    /// The offsets in its cell of the iterator, and of a word that is zero unless `next` is that iterator's own.
+    pub const OFFSETS: [usize; 2] = {
+        let start = size_of::<Record<IteratorRecord>>() - size_of::<IteratorRecord>();
+        [start + std::mem::offset_of!(IteratorRecord, iterator), start + std::mem::offset_of!(IteratorRecord, step)]
+    };
+
+    /// Whether the next step only makes a pair of a dense array's element, or finds its end.
+    fn yields_plain_entry(&self) -> bool {
+        let head = self.iterator.get().cast::<InternalHead>().filter(|_| self.step.is_some());
+        head.filter(|head| head.class.layout == KnownLayout::ArrayIterator).is_some_and(|head| {
+            // SAFETY: the layout says so.
+            let cursor = unsafe { &*((head.address() as usize + KnownLayout::START) as *const ArrayCursor) };
+            let array = cursor.array.get().and_then(|array| array.cast::<ArrayCell>());
+            cursor.yields == ArrayItem::Entries
+                && array.is_some_and(|array| is_plain_step(array, cursor.index.get() as u32))
+        })
+    }
+
     /// A hole at the end.
     #[inline(always)]
     fn advance(&self, cx: &mut Cx, wants_value: bool) -> JsResult<Value> {
@@ -178,15 +234,20 @@ pub extern "C" fn iterator_open(cx: &mut Cx, iterable: Value, hint: &Hint) -> Js
     state
 }
 
+#[inline(always)]
+fn is_plain_step(array: Array, index: u32) -> bool {
+    array.is_dense() && (index >= array.len() || array.element(index).is_some())
+}
+
 pub extern "C" fn iterator_step(cx: &mut Cx, state: Value, index: Value, hint: &Hint) -> JsResult<Value> {
     let mut iteration = Iteration::resume(state, index);
     if let Some(record) = iteration.record() {
-        hint.add(Hint::SLOW);
+        if hint.get() & Hint::SLOW == 0 {
+            hint.add(if record.yields_plain_entry() { Hint::ENTRIES } else { Hint::SLOW });
+        }
         return record.advance(cx, true);
     }
-    let is_dense = state.cast::<ArrayCell>().is_some_and(|array| {
-        array.is_dense() && (iteration.index >= array.len() || array.element(iteration.index).is_some())
-    });
+    let is_dense = state.cast::<ArrayCell>().is_some_and(|array| is_plain_step(array, iteration.index));
     hint.add(if is_dense { Hint::FAST } else { Hint::SLOW });
     Ok(iteration.step(cx)?.unwrap_or(Value::HOLE))
 }

@@ -20,7 +20,10 @@ pub fn to_uint8_clamp(number: f64) -> u8 {
 
 #[cold]
 fn wrap_huge(number: f64) -> i32 {
-    (number % 4_294_967_296.0) as i64 as i32
+    // The lowest bit is worth 2^11 or more, so the implicit one is shifted out; and so is all of a NaN or an infinity.
+    let shift = (number.to_bits() >> 52 & 0x7FF) as u32 - 1075;
+    let low = (number.to_bits() as i32).unbounded_shl(shift);
+    if number < 0.0 { low.wrapping_neg() } else { low }
 }
 
 /// <https://tc39.es/ecma262/#sec-numeric-types-number-exponentiate>

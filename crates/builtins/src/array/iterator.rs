@@ -3,40 +3,36 @@
 use crate::binary::TypedArray;
 use crate::common::require_slots;
 use propfan_macros::{Trace, builtin};
+pub use propfan_vm::ArrayItem as Yields;
 use propfan_vm::{
-    Array, ArrayCell, Class, Cx, Field, Internal, Intrinsic, JsResult, Member, NativeSpec, Object, ObjectSpec, Step,
-    TypedArrayCell, Value,
+    Array, ArrayCell, ArrayCursor, Class, Cx, Internal, Intrinsic, JsResult, KnownLayout, Member, NativeSpec, Object,
+    ObjectSpec, Step, TypedArrayCell, Value,
 };
-use std::cell::Cell;
 
 pub(super) static PROTOTYPE: ObjectSpec =
     crate::iterator::prototype(&[Member::method(&NEXT), Member::to_string_tag("Array Iterator")]);
 
-/// What an iterator gives for each element.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Yields {
-    Keys,
-    Values,
-    Entries,
-}
-
 #[derive(Trace)]
-struct ArrayIterator {
-    /// None after the end.
-    array: Field<Option<Object>>,
-    index: Cell<u64>,
-    #[trace(skip)]
-    yields: Yields,
+#[repr(C)]
+struct ArrayIterator(ArrayCursor);
+
+impl std::ops::Deref for ArrayIterator {
+    type Target = ArrayCursor;
+
+    fn deref(&self) -> &ArrayCursor {
+        &self.0
+    }
 }
 
 impl Class for ArrayIterator {
     const NAME: &'static str = "Array Iterator";
     const STEP: Option<(&'static NativeSpec, Step)> = Some((&NEXT, step));
+    const LAYOUT: KnownLayout = KnownLayout::ArrayIterator;
 }
 
 /// <https://tc39.es/ecma262/#sec-createarrayiterator>
 pub fn create_array_iterator(cx: &mut Cx, array: Object, yields: Yields) -> Object {
-    let iterator = ArrayIterator { array: Some(array).into(), index: 0.into(), yields };
+    let iterator = ArrayIterator(ArrayCursor { array: Some(array).into(), index: 0.into(), yields });
     Internal::new(cx, Intrinsic::ArrayIteratorPrototype, iterator).object()
 }
 
@@ -50,11 +46,7 @@ fn advance(cx: &mut Cx, this: Value) -> JsResult<Value> {
     let (Some(array), index) = (iterator.array.get(), iterator.index.get()) else { return Ok(Value::HOLE) };
     let Some(value) = plain_element(array, index) else { return advance_generally(cx, &iterator, array, index) };
     iterator.index.set(index + 1);
-    Ok(match iterator.yields {
-        Yields::Keys => index.into(),
-        Yields::Values => value,
-        Yields::Entries => Array::pair(cx, index.into(), value).into(),
-    })
+    Ok(iterator.yields.item(cx, index.into(), value))
 }
 
 /// An element that an array or a typed array holds itself. It is below the length, and reading either runs no script.

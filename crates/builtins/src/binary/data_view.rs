@@ -5,8 +5,8 @@ use super::{ArrayBuffer, Element};
 use crate::common::{require_new, subclass_target, this_as};
 use propfan_macros::{Trace, builtin};
 use propfan_vm::{
-    Args, Class, Cx, Inline, Internal, Intrinsic, JsResult, Kind, Member, NativeSpec, ObjectSpec, Shortcut, Throw,
-    Value, Yields,
+    Args, Class, Cx, Inline, Internal, Intrinsic, JsResult, Kind, KnownLayout, Member, NativeSpec, ObjectSpec,
+    Shortcut, Throw, Value, Yields,
 };
 
 pub(super) static CONSTRUCTOR: ObjectSpec =
@@ -50,7 +50,7 @@ pub(super) struct DataView {
 
 impl Class for DataView {
     const NAME: &'static str = "DataView";
-    const IS_DATA_VIEW: bool = true;
+    const LAYOUT: KnownLayout = KnownLayout::DataView;
 }
 
 /// <https://tc39.es/ecma262/#sec-dataview-buffer-byteoffset-bytelength>

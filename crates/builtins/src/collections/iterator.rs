@@ -46,17 +46,6 @@ pub fn create<const WIDTH: usize>(cx: &mut Cx, this: Value, yields: Yields) -> J
     Ok(Internal::new(cx, prototype, iterator).into())
 }
 
-impl Yields {
-    #[inline]
-    fn item(self, cx: &mut Cx, key: Value, value: Value) -> Value {
-        match self {
-            Yields::Keys => key,
-            Yields::Values => value,
-            Yields::Entries => Array::pair(cx, key, value).into(),
-        }
-    }
-}
-
 fn step<const WIDTH: usize>(cx: &mut Cx, iterator: Object) -> JsResult<Value> {
     let iterator = this_as::<TableIterator<WIDTH>>(cx, iterator.into())?;
     let mut cursor = Cursor { storage: iterator.storage.get(), index: iterator.index.get() };

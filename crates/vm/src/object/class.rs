@@ -17,8 +17,7 @@ pub trait Class: Trace + Sized {
     /// What messages call it.
     const NAME: &'static str;
     const EXOTIC: Option<&'static dyn Exotic> = None;
-    /// Such a type starts with a [`View`](crate::View) of bytes.
-    const IS_DATA_VIEW: bool = false;
+    const LAYOUT: KnownLayout = KnownLayout::None;
     /// `[[Call]]` and `[[Construct]]`, for [`Kind::CallableExotic`].
     const CALL: Entry = not_callable;
     /// For an iterator: its `next` method, and a step that does the same.
@@ -106,12 +105,25 @@ pub(crate) struct ClassTable {
     vtable: Vtable,
     pub exotic: Option<&'static dyn Exotic>,
     pub step: Option<(&'static crate::NativeSpec, Step)>,
-    is_data_view: u32,
+    pub layout: KnownLayout,
 }
 
-/// Where generated code finds an internal object's class, and in that whether it is a data view's.
-pub const DATA_VIEW_PATH: [usize; 2] =
-    [std::mem::offset_of!(InternalHead, class), std::mem::offset_of!(ClassTable, is_data_view)];
+/// What a `repr(C)` class starts with, for optimized code to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u32)]
+pub enum KnownLayout {
+    None,
+    /// A [`View`](crate::View) of bytes.
+    DataView,
+    /// An [`ArrayCursor`](crate::ArrayCursor).
+    ArrayIterator,
+}
+
+impl KnownLayout {
+    /// The offsets of an internal object's class, and of the layout in that.
+    pub const PATH: [usize; 2] = [std::mem::offset_of!(InternalHead, class), std::mem::offset_of!(ClassTable, layout)];
+    pub const START: usize = size_of::<InternalHead>();
+}
 
 #[repr(C)]
 pub(crate) struct InternalHead {
@@ -186,7 +198,7 @@ impl<T: Class> Internal<T> {
                 vtable: Vtable::of::<T>(),
                 exotic: T::EXOTIC,
                 step: T::STEP,
-                is_data_view: T::IS_DATA_VIEW as u32,
+                layout: T::LAYOUT,
             }
         };
         let head = |header| InternalHead { object: ObjectCell::new(header), class };

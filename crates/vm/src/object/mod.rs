@@ -16,7 +16,7 @@ mod wrapper;
 
 pub use array::{Array, ArrayCell, element_flags};
 pub(crate) use class::InternalHead;
-pub use class::{Class, DATA_VIEW_PATH, Exotic, Internal, Step};
+pub use class::{Class, Exotic, Internal, KnownLayout, Step};
 pub use descriptor::{Accessor, AccessorCell, Descriptor, Property};
 pub(crate) use ordinary::Location;
 pub use reshape::Integrity;

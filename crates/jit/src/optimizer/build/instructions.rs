@@ -145,7 +145,7 @@ impl Builder<'_> {
     }
 
     /// Builds `fast` if the instruction has only taken its common path, and otherwise calls `helper`.
-    fn hinted(
+    pub(super) fn hinted(
         &mut self,
         hint: &Hint,
         helper: u64,
@@ -159,28 +159,6 @@ impl Builder<'_> {
             b.call_helper(helper, &inputs)
         };
         if hint.get() == Hint::FAST { self.speculate(fast, general) } else { general(self) }
-    }
-
-    fn iterator_open(&mut self, iterable: Id, hint: &Hint) -> Option<Id> {
-        if hint.get() == Hint::FAST && self.assume_intact(Protector::ArrayIteration).is_none() {
-            hint.add(Hint::SLOW);
-        }
-        self.hinted(hint, function!(propfan_vm::iterator_open), &[iterable], |b| {
-            let shape = b.f.code.realm.root_shape(b.cx, Intrinsic::ArrayPrototype, Kind::Array);
-            b.cell(iterable).and_then(|cell| b.with_shape(cell, &[shape.id()]))
-        })
-    }
-
-    fn iterator_step(&mut self, iterator: Id, index: Id, hint: &Hint) -> Option<Id> {
-        self.hinted(hint, function!(propfan_vm::iterator_step), &[iterator, index], |b| {
-            let (array, index, end) = (b.of_kind(iterator, Kind::Array)?, b.int32(index)?, b.constant(Value::HOLE));
-            let length = b.load_int32(array, ARRAY_LENGTH, Region::Extent);
-            let inside = |b: &mut Self, index| {
-                let element = b.dense_element(array, index);
-                b.satisfying(element, Predicate::Hole, false)
-            };
-            b.bounded(index, length, inside, Some(end))
-        })
     }
 
     fn get_import(&mut self, binding: Id) -> Id {

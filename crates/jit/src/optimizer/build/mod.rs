@@ -10,6 +10,7 @@ mod elements;
 mod enumeration;
 mod flow;
 mod instructions;
+mod iteration;
 mod methods;
 mod properties;
 mod shapes;

@@ -5,7 +5,7 @@ use super::calls::Invocation;
 use super::elements::is_float;
 use crate::optimizer::ir::{Element, Id, Op, Region, Repr};
 use propfan_asm::{AluOp, Cond};
-use propfan_vm::{DATA_VIEW_PATH, Kind};
+use propfan_vm::{Kind, KnownLayout};
 
 fn size_of_element(kind: Kind) -> Option<i32> {
     match kind {
@@ -18,6 +18,13 @@ fn size_of_element(kind: Kind) -> Option<i32> {
 }
 
 impl Builder<'_> {
+    pub(super) fn with_layout(&mut self, value: Id, layout: KnownLayout) -> Option<Id> {
+        let object = self.of_kind(value, Kind::Internal)?;
+        let class = self.load(object, KnownLayout::PATH[0] as i32, Region::Immutable);
+        let found = self.load_int32(class, KnownLayout::PATH[1] as i32, Region::Immutable);
+        self.compare_int(Cond::Eq, found, layout as i32).map(|checked| self.after(object, checked))
+    }
+
     /// What the call reads or writes, and its size, if it can become graph.
     pub(super) fn viewed(&mut self, kind: Kind, is_store: bool, call: &Invocation) -> Option<(Element, i32)> {
         let (size, count) = (size_of_element(kind)?, 1 + usize::from(is_store));
@@ -37,11 +44,7 @@ impl Builder<'_> {
         call: &Invocation,
     ) -> Option<Id> {
         let Element::Viewed(kind, _) = element else { unreachable!("`viewed` has made it") };
-        let view = self.of_kind(call.this, Kind::Internal)?;
-        let class = self.load(view, DATA_VIEW_PATH[0] as i32, Region::Immutable);
-        let is_view = self.load_int32(class, DATA_VIEW_PATH[1] as i32, Region::Immutable);
-        let checked = self.compare_int(Cond::Ne, is_view, 0)?;
-        let (view, offset) = (self.after(view, checked), self.int32(call.arguments[0])?);
+        let (view, offset) = (self.with_layout(call.this, KnownLayout::DataView)?, self.int32(call.arguments[0])?);
         let stored = match is_store {
             true if is_float(kind) => Some(self.float64(call.arguments[1])?),
             true => Some(self.truncated(call.arguments[1])?),

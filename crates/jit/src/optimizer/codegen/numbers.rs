@@ -104,6 +104,8 @@ impl Generator<'_> {
 fn truncate(e: &mut Emitter, int: Gpr, double: Fpr) {
     let done = e.new_label();
     let huge = e.defer(move |e| {
+        e.mov(W32, int, 0);
+        e.branch_f64(FloatCond::Unordered, double, double, done);
         e.f64_to_bits(int, double);
         e.preserving_call(function!(helpers::truncate), &[int.into()], Some(int));
         e.jump(done);
