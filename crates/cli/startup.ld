@@ -4,76 +4,24 @@ SECTIONS { .text.first : { *(
   .text.*10propfan_vm*11interpreter*5enter*
   .text.*10propfan_vm*11interpreter*6resume*
   .text.*10propfan_vm*2cx*13call_directly*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*11CacheFolder*7propfan*
+  .text.*10propfan_vm*2cx*2Cx*10find_state*11CacheFolder*12propfan_wasm*
   .text.*10propfan_vm*2cx*2Cx*10find_state*16propfan_builtins*11environment*11Environment*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*16propfan_builtins*6binary*7waiters*11NeverBlocks*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*16propfan_builtins*6binary*7waiters*7Pending*
+  .text.*10propfan_vm*2cx*2Cx*10find_state*16propfan_builtins*6binary*7waiters*
   .text.*10propfan_vm*2cx*2Cx*10find_state*16propfan_builtins*8weak_ref*8Liveness*
   .text.*10propfan_vm*2cx*2Cx*10find_state*6module*7Modules*
   .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*10code_cache*7Caching*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*12propfan_host*10event_loop*6Queues*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*12propfan_host*5shell*9HasFailed*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*12propfan_host*6system*7process*7Process*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*12propfan_host*7library*7Library*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*12propfan_host*7modules*10es_modules*4Main*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*12propfan_host*7modules*10es_modules*5Given*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*12propfan_host*7modules*8commonjs*8Prepared*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*12propfan_host*7modules*8packages*10Conditions*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*12propfan_host*7modules*8packages*8Packages*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*12propfan_host*7program*8Reported*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*4core*6option*6Option*6module*6Loader*
-  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*7promise*13RejectionHook*
+  .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*4Data*
   .text.*10propfan_vm*2cx*2Cx*10find_state*7propfan*7context*7Entries*
-  .text.*10propfan_vm*2cx*2Cx*11termination*
-  .text.*10propfan_vm*2cx*2Cx*3new*
   .text.*10propfan_vm*2cx*2Cx*5enter*3new*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6option*6Option*7propfan*7promise*7Promise*7context*7Context*24take_unhandled_rejection*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*5alloc*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*7propfan*5error*5Error*7context*7Context*3run*6script*7compile*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*5alloc*6string*6String*7propfan*5error*5Error*7context*7Context*11run_briefly*5value*5Value*9to_string*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5error*5Error*7context*7Context*3run*11as_one_call*7promise*8run_jobs*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5error*5Error*7context*7Context*3run*16propfan_builtins*8run_jobs*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5error*5Error*7context*7Context*3run*5value*5Value*7set_key*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5error*5Error*7context*7Context*3run*5value*5Value*9define_as*15define_accessor*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5error*5Error*7context*7Context*3run*5value*5Value*9define_as*6define*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5error*5Error*7context*7Context*3run*7promise*7Promise*12mark_handled*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*11run_briefly*6string*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*2gc*2Gc*6object*5array*9ArrayCell*5array*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*2gc*2Gc*6object*5class*8Internal*7promise*11PromiseData*6module*6Module*8evaluate*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*2gc*2Gc*6record*6Record*6module*10ModuleData*6module*11load_module*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*5value*5Value*4call*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*5value*5Value*6script*6Script*3run*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*5value*5Value*7get_key*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*7propfan*7promise*12PromiseState*5error*5Error*7context*7Context*3run*7Promise*5state*0*0*
+  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6option*6Option*
+  .text.*10propfan_vm*2cx*2Cx*5enter*4core*6result*6Result*
   .text.*10propfan_vm*2cx*2Cx*5enter*5below*3new*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6option*6Option*7propfan*7promise*7Promise*7context*7Context*24take_unhandled_rejection*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*5alloc*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*7propfan*5error*5Error*7context*7Context*3run*6script*7compile*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*5error*5Error*7context*7Context*3run*11as_one_call*7promise*8run_jobs*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*5error*5Error*7context*7Context*3run*5value*5Value*9define_as*15define_accessor*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*5error*5Error*7context*7Context*3run*5value*5Value*9define_as*6define*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*5error*5Error*7context*7Context*3run*7promise*7Promise*12mark_handled*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*11run_briefly*6string*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*2gc*2Gc*6object*5array*9ArrayCell*5array*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*2gc*2Gc*6object*5class*8Internal*7promise*11PromiseData*6module*6Module*8evaluate*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*2gc*2Gc*6record*6Record*6module*10ModuleData*6module*11load_module*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*5value*5Value*4call*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*5value*5Value*6script*6Script*3run*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*5value*5Value*5error*5Error*7context*7Context*3run*13run_for_value*5value*5Value*7get_key*0*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*6Result*7propfan*7promise*12PromiseState*5error*5Error*7context*7Context*3run*7Promise*5state*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*7propfan*5value*5Value*7context*7Context*4make*2gc*2Gc*6object*10ObjectCell*3new*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*7propfan*5value*5Value*7context*7Context*4make*2gc*2Gc*6object*10ObjectCell*5realm*6global*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*7propfan*5value*5Value*7context*7Context*4make*2gc*2Gc*6object*10ObjectCell*6script*16compile_function*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*5below*7propfan*5value*5Value*7context*7Context*4make*2gc*2Gc*6object*10ObjectCell*8function*14boxed_function*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*7propfan*5value*5Value*7context*7Context*4make*2gc*2Gc*6object*10ObjectCell*3new*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*7propfan*5value*5Value*7context*7Context*4make*2gc*2Gc*6object*10ObjectCell*5realm*6global*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*7propfan*5value*5Value*7context*7Context*4make*2gc*2Gc*6object*10ObjectCell*6script*16compile_function*0*0*
-  .text.*10propfan_vm*2cx*2Cx*5enter*7propfan*5value*5Value*7context*7Context*4make*2gc*2Gc*6object*10ObjectCell*6script*16compile_function*5alloc*6string*6String*0*0*12propfan_host*
-  .text.*10propfan_vm*2cx*2Cx*5enter*7propfan*5value*5Value*7context*7Context*4make*2gc*2Gc*6object*10ObjectCell*8function*14boxed_function*0*0*
+  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6option*
+  .text.*10propfan_vm*2cx*2Cx*5enter*5below*4core*6result*
+  .text.*10propfan_vm*2cx*2Cx*5enter*5below*7propfan*5value*
+  .text.*10propfan_vm*2cx*2Cx*5enter*7propfan*5value*5Value*
   .text.*10propfan_vm*2gc*2cx*2Cx*16reserve_for_link*
-  .text.*10propfan_vm*2gc*2cx*2Cx*5alloc*4list*11StorageCell*3Tag*2Gc*7copy_of*0*0*
-  .text.*10propfan_vm*2gc*2cx*2Cx*5alloc*6object*10ObjectCell*3Tag*3new*0*
-  .text.*10propfan_vm*2gc*2cx*2Cx*5alloc*6record*6Record*4jobs*8Reaction*4kind*4Kind*8with_age*0*0*
-  .text.*10propfan_vm*2gc*2cx*2Cx*5alloc*6record*6Record*5sites*8SiteData*4kind*4Kind*8with_age*0*0*
-  .text.*10propfan_vm*2gc*6record*6Record*5realm*9RealmData*5fixed*
+  .text.*10propfan_vm*2gc*6record*6Record*16propfan_builtins*11collections*4weak*
   .text.*10propfan_vm*2gc*6record*6Record*5shape*10Properties*5fixed*
   .text.*10propfan_vm*2gc*6record*6Record*6module*10ModuleData*5fixed*
   .text.*10propfan_vm*2gc*7collect*2cx*2Cx*14reserve_slowly*
@@ -83,17 +31,13 @@ SECTIONS { .text.first : { *(
   .text.*10propfan_vm*3ops*17prepare_construct*
   .text.*10propfan_vm*3ops*6binary*
   .text.*10propfan_vm*3ops*7compare*
-  .text.*10propfan_vm*4jobs*2cx*2Cx*17set_async_context*
-  .text.*10propfan_vm*4jobs*2cx*2Cx*24take_unhandled_rejection*
-  .text.*10propfan_vm*4jobs*2cx*2Cx*8has_jobs*
-  .text.*10propfan_vm*4jobs*2cx*2Cx*8run_jobs*
-  .text.*10propfan_vm*4list*2gc*2Gc*8ListCell*3new*
+  .text.*10propfan_vm*4list*2gc*2Gc*8ListCell*13with_capacity*
   .text.*10propfan_vm*4list*2gc*2Gc*8ListCell*4grow*
   .text.*10propfan_vm*4list*2gc*2Gc*9ScopeCell*5fixed*
-  .text.*10propfan_vm*4spec*10ObjectSpec*11instantiate*
-  .text.*10propfan_vm*4spec*2gc*2Gc*6object*10ObjectCell*11add_members*
+  .text.*10propfan_vm*4spec*10ObjectSpec*16instantiate_with*
   .text.*10propfan_vm*4spec*6Member*11materialize*
   .text.*10propfan_vm*5cache*13PropertyCache*3add*
+  .text.*10propfan_vm*5cache*13PropertyCache*5cases*
   .text.*10propfan_vm*5cache*5named*10get_missed*
   .text.*10propfan_vm*5cache*5named*10set_missed*
   .text.*10propfan_vm*5cache*5named*12get_uncached*
@@ -107,21 +51,18 @@ SECTIONS { .text.first : { *(
   .text.*10propfan_vm*5cache*8elements*10get_by_key*
   .text.*10propfan_vm*5cache*8elements*9get_keyed*
   .text.*10propfan_vm*5cache*8elements*9set_keyed*
-  .text.*10propfan_vm*5cache*8siteless*2gc*2Gc*6object*10ObjectCell*15store_and_learn*
+  .text.*10propfan_vm*5cache*8siteless*2gc*2Gc*6object*10ObjectCell*
   .text.*10propfan_vm*5cache*8siteless*5value*5Value*13ask_and_learn*
   .text.*10propfan_vm*5realm*2cx*2Cx*22shape_from_constructor*
-  .text.*10propfan_vm*5realm*2cx*2Cx*26prototype_from_constructor*
-  .text.*10propfan_vm*5realm*2cx*2Cx*6global*
-  .text.*10propfan_vm*5realm*2gc*2Gc*6record*6Record*9RealmData*13special_shape*8function*17lazy_native_shape*0*0*
-  .text.*10propfan_vm*5realm*2gc*2Gc*6record*6Record*9RealmData*14make_intrinsic*
-  .text.*10propfan_vm*5realm*2gc*2Gc*6record*6Record*9RealmData*14make_protector*
-  .text.*10propfan_vm*5realm*2gc*2Gc*6record*6Record*9RealmData*15make_root_shape*
-  .text.*10propfan_vm*5realm*2gc*2Gc*6record*6Record*9RealmData*8lexicals*
-  .text.*10propfan_vm*5realm*9Protector*5facts*
+  .text.*10propfan_vm*5realm*2gc*2Gc*6record*6Record*9RealmData*
   .text.*10propfan_vm*5shape*14new_properties*
   .text.*10propfan_vm*5shape*2gc*2Gc*9ShapeCell*10owned_copy*
   .text.*10propfan_vm*5shape*2gc*2Gc*9ShapeCell*12flagged_root*
+  .text.*10propfan_vm*5shape*2gc*2Gc*9ShapeCell*12flagged_root*0*
+  .text.*10propfan_vm*5shape*2gc*2Gc*9ShapeCell*13instance_root*0*
+  .text.*10propfan_vm*5shape*2gc*2Gc*9ShapeCell*8root_for*
   .text.*10propfan_vm*5shape*2gc*2Gc*9ShapeCell*8with_key*
+  .text.*10propfan_vm*5shape*2gc*2Gc*9ShapeCell*8with_key*0*
   .text.*10propfan_vm*5shape*5table*5Table*13rebuild_index*
   .text.*10propfan_vm*5shape*5table*5Table*4push*
   .text.*10propfan_vm*5shape*9Blueprint*5build*
@@ -131,49 +72,28 @@ SECTIONS { .text.first : { *(
   .text.*10propfan_vm*5watch*2gc*2Gc*9WatchCell*14dependent_copy*
   .text.*10propfan_vm*5watch*2gc*2Gc*9WatchCell*6follow*
   .text.*10propfan_vm*5watch*2gc*2Gc*9WatchCell*9depend_on*
-  .text.*10propfan_vm*5watch*7Watches*6insert*
-  .text.*10propfan_vm*6events*2cx*2Cx*12set_listener*
-  .text.*10propfan_vm*6module*12Declarations*2of*
-  .text.*10propfan_vm*6module*2cx*2Cx*17set_module_loader*
-  .text.*10propfan_vm*6module*2gc*2Gc*6record*6Record*10ModuleData*11from_source*
-  .text.*10propfan_vm*6module*2gc*2Gc*6record*6Record*10ModuleData*13from_compiled*
-  .text.*10propfan_vm*6module*2gc*2Gc*6record*6Record*10ModuleData*17with_declarations*
-  .text.*10propfan_vm*6module*2gc*2Gc*6record*6Record*10ModuleData*6cached*7propfan*6module*6Loader*5named*0*
-  .text.*10propfan_vm*6module*4link*2gc*2Gc*6record*6Record*10ModuleData*4link*
+  .text.*10propfan_vm*5watch*7Watches*10invalidate*
+  .text.*10propfan_vm*6module*2gc*2Gc*6record*6Record*10ModuleData*
+  .text.*10propfan_vm*6module*4link*2gc*2Gc*6record*6Record*
   .text.*10propfan_vm*6module*8evaluate*10after_body*
-  .text.*10propfan_vm*6module*8evaluate*2gc*2Gc*6record*6Record*10ModuleData*5visit*
-  .text.*10propfan_vm*6module*8evaluate*2gc*2Gc*6record*6Record*10ModuleData*6finish*
-  .text.*10propfan_vm*6module*8evaluate*2gc*2Gc*6record*6Record*10ModuleData*7execute*
-  .text.*10propfan_vm*6module*8evaluate*2gc*2Gc*6record*6Record*10ModuleData*7succeed*
-  .text.*10propfan_vm*6module*8evaluate*2gc*2Gc*6record*6Record*10ModuleData*8evaluate*
+  .text.*10propfan_vm*6module*8evaluate*2gc*2Gc*6record*6Record*
   .text.*10propfan_vm*6object*10descriptor*10Descriptor*10from_value*
   .text.*10propfan_vm*6object*10descriptor*10Descriptor*10from_value*0*
   .text.*10propfan_vm*6object*10descriptor*10Descriptor*13is_compatible*
-  .text.*10propfan_vm*6object*10descriptor*10Descriptor*5apply*
-  .text.*10propfan_vm*6object*10descriptor*2gc*2Gc*12AccessorCell*3new*
-  .text.*10propfan_vm*6object*10descriptor*8Property*13with_accessor*
   .text.*10propfan_vm*6object*2gc*2Gc*10ObjectCell*14with_prototype*
-  .text.*10propfan_vm*6object*2gc*2Gc*10ObjectCell*15overflow_or_new*
   .text.*10propfan_vm*6object*2gc*2Gc*10ObjectCell*15resize_overflow*
-  .text.*10propfan_vm*6object*5array*2gc*2Gc*9ArrayCell*10set_length*
-  .text.*10propfan_vm*6object*5array*2gc*2Gc*9ArrayCell*10with_shape*
+  .text.*10propfan_vm*6object*5array*2cx*2Cx*14find_array_tag*
+  .text.*10propfan_vm*6object*5array*2gc*2Gc*9ArrayCell*11allow_holes*
   .text.*10propfan_vm*6object*5array*2gc*2Gc*9ArrayCell*11from_values*
-  .text.*10propfan_vm*6object*5array*2gc*2Gc*9ArrayCell*3new*
   .text.*10propfan_vm*6object*5array*2gc*2Gc*9ArrayCell*4grow*
   .text.*10propfan_vm*6object*5array*2gc*2Gc*9ArrayCell*5widen*
-  .text.*10propfan_vm*6object*5array*2gc*2Gc*9ArrayCell*8is_empty*
   .text.*10propfan_vm*6object*5array*2gc*2Gc*9ArrayCell*8template*
   .text.*10propfan_vm*6object*5array*2gc*2Gc*9ArrayCell*9is_simple*
-  .text.*10propfan_vm*6object*5class*8Internal*7wrapper*13StringWrapper*14with_prototype*
   .text.*10propfan_vm*6object*7methods*2gc*2Gc*10ObjectCell*11create_from*
-  .text.*10propfan_vm*6object*7methods*2gc*2Gc*10ObjectCell*15define_or_throw*
   .text.*10propfan_vm*6object*7methods*2gc*2Gc*10ObjectCell*17get_with_receiver*
-  .text.*10propfan_vm*6object*7methods*2gc*2Gc*10ObjectCell*17set_with_receiver*
   .text.*10propfan_vm*6object*7methods*2gc*2Gc*10ObjectCell*20array_species_create*
   .text.*10propfan_vm*6object*7methods*2gc*2Gc*10ObjectCell*3get*
   .text.*10propfan_vm*6object*7methods*2gc*2Gc*10ObjectCell*3has*
-  .text.*10propfan_vm*6object*7methods*2gc*2Gc*10ObjectCell*7get_own*
-  .text.*10propfan_vm*6object*7methods*2gc*2Gc*10ObjectCell*8own_keys*
   .text.*10propfan_vm*6object*7reshape*2gc*2Gc*10ObjectCell*12add_to_shape*
   .text.*10propfan_vm*6object*7reshape*2gc*2Gc*10ObjectCell*13redefine_slot*
   .text.*10propfan_vm*6object*7reshape*2gc*2Gc*10ObjectCell*17replace_prototype*
@@ -181,35 +101,28 @@ SECTIONS { .text.first : { *(
   .text.*10propfan_vm*6object*7reshape*2gc*2Gc*10ObjectCell*20make_elements_sparse*
   .text.*10propfan_vm*6object*7reshape*2gc*2Gc*10ObjectCell*20set_owned_attributes*
   .text.*10propfan_vm*6object*7reshape*2gc*2Gc*10ObjectCell*9own_shape*
-  .text.*10propfan_vm*6object*7wrapper*13StringMethods*5class*6Exotic*10intercepts*
   .text.*10propfan_vm*6object*7wrapper*2gc*2Gc*10ObjectCell*8wrapping*
   .text.*10propfan_vm*6object*7wrapper*5value*5Value*17wrapper_prototype*
   .text.*10propfan_vm*6object*8ordinary*21list_enumerable_names*
   .text.*10propfan_vm*6object*8ordinary*2gc*2Gc*10ObjectCell*15ordinary_define*
   .text.*10propfan_vm*6object*8ordinary*2gc*2Gc*10ObjectCell*17ordinary_own_keys*
+  .text.*10propfan_vm*6object*8ordinary*2gc*2Gc*10ObjectCell*3add*
   .text.*10propfan_vm*6object*8ordinary*2gc*2Gc*10ObjectCell*3put*
-  .text.*10propfan_vm*6object*8ordinary*2gc*2Gc*10ObjectCell*3put*7propfan*
-  .text.*10propfan_vm*6string*2gc*2Gc*10StringCell*11from_latin1*
-  .text.*10propfan_vm*6string*2gc*2Gc*10StringCell*12compute_hash*
-  .text.*10propfan_vm*6string*2gc*2Gc*10StringCell*6joined*
+  .text.*10propfan_vm*6object*8ordinary*2gc*2Gc*10ObjectCell*8set_from*
+  .text.*10propfan_vm*6string*2gc*2Gc*10StringCell*6concat*
   .text.*10propfan_vm*6string*2gc*2Gc*10StringCell*9find_atom*
-  .text.*10propfan_vm*6string*2gc*2Gc*10StringCell*9from_utf8*
   .text.*10propfan_vm*6string*2gc*2Gc*10StringCell*9from_wtf8*
-  .text.*10propfan_vm*6string*5atoms*10StaticAtom*8has_text*
   .text.*10propfan_vm*6string*5atoms*2cx*2Cx*13intern_hashed*
   .text.*10propfan_vm*6string*5atoms*2cx*2Cx*13intern_hashed*0*
-  .text.*10propfan_vm*6string*5atoms*2cx*2Cx*6intern*
+  .text.*10propfan_vm*6string*5chars*5Chars*14with_narrowest*4hash*0*
   .text.*10propfan_vm*6string*5chars*5Chars*4hash*0*
   .text.*10propfan_vm*7convert*5value*5Value*14convert_to_key*
   .text.*10propfan_vm*7convert*5value*5Value*17convert_to_number*
   .text.*10propfan_vm*7convert*5value*5Value*17convert_to_string*
-  .text.*10propfan_vm*7profile*2cx*2Cx*22optimized_and_foreseen*
-  .text.*10propfan_vm*7promise*2gc*2Gc*6object*5class*8Internal*11PromiseData*12add_reaction*
-  .text.*10propfan_vm*7promise*2gc*2Gc*6object*5class*8Internal*11PromiseData*12mark_handled*
-  .text.*10propfan_vm*7promise*2gc*2Gc*6object*5class*8Internal*11PromiseData*6finish*
-  .text.*10propfan_vm*7promise*2gc*2Gc*6object*5class*8Internal*11PromiseData*7pending*
+  .text.*10propfan_vm*7promise*2gc*2Gc*6object*5class*8Internal*
   .text.*10propfan_vm*7runtime*14implementation*
   .text.*10propfan_vm*7runtime*14implementation*4call*
+  .text.*10propfan_vm*7runtime*16mapped_arguments*7Methods*6object*5class*6Exotic*
   .text.*10propfan_vm*8feedback*2gc*2Gc*8function*16FunctionCodeCell*9make_body*
   .text.*10propfan_vm*8feedback*4Body*18make_literal_shape*
   .text.*10propfan_vm*8feedback*8BodySlot*7replace*
@@ -218,115 +131,78 @@ SECTIONS { .text.first : { *(
   .text.*10propfan_vm*8function*2gc*2Gc*16FunctionCodeCell*3new*
   .text.*10propfan_vm*8function*2gc*2Gc*6object*10ObjectCell*15prototype_watch*
   .text.*10propfan_vm*8function*2gc*2Gc*6object*10ObjectCell*21first_length_and_name*
-  .text.*10propfan_vm*8function*2gc*2Gc*6object*10ObjectCell*21native_with_prototype*
+  .text.*10propfan_vm*8function*2gc*2Gc*6object*10ObjectCell*21this_for_construction*
   .text.*10propfan_vm*8function*2gc*2Gc*6object*10ObjectCell*24make_function_properties*
   .text.*10propfan_vm*8function*2gc*2Gc*6object*10ObjectCell*4call*
   .text.*10propfan_vm*8function*2gc*2Gc*6object*10ObjectCell*6native*
-  .text.*10propfan_vm*8function*2gc*2Gc*6object*10ObjectCell*9native_in*
-  .text.*10propfan_vm*9coroutine*11await_value*
-  .text.*10propfan_vm*9coroutine*13new_coroutine*
-  .text.*10propfan_vm*9coroutine*9end_async*
+  .text.*10propfan_vm*9coroutine*10Activation*8wait_for*
+  .text.*10propfan_vm*9coroutine*2gc*2Gc*6record*6Record*9AsyncCall*
   .text.*10propfan_vm*9iteration*13iterator_open*
   .text.*10propfan_vm*9iteration*13iterator_step*
+  .text.*10propfan_vm*9iteration*9Iteration*4open*
   .text.*10propfan_vm*9iteration*9Iteration*5close*
-  .text.*10rustc_hash*13FxBuildHasher*4core*4hash*11BuildHasher*8hash_one*16propfan_bytecode*7builder*9constants*11ConstantKey*
-  .text.*10serde_core*2de*5impls*4core*6option*6Option*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*16propfan_bytecode*
-  .text.*10serde_core*2de*5impls*5alloc*3vec*3Vec*11Deserialize*11deserialize*10VecVisitor*16propfan_bytecode*6stored*11Description*7Visitor*9visit_seq*8postcard*2de*12deserializer*9SeqAccess*13postcard_core*2de*7flavors*5Slice*
-  .text.*10serde_core*2de*5impls*5alloc*3vec*3Vec*11Deserialize*11deserialize*10VecVisitor*16propfan_bytecode*7operand*3Src*7Visitor*9visit_seq*8postcard*2de*12deserializer*9SeqAccess*13postcard_core*2de*7flavors*5Slice*
-  .text.*10serde_core*2de*5impls*5alloc*3vec*3Vec*11Deserialize*11deserialize*10VecVisitor*16propfan_bytecode*7operand*5Label*7Visitor*9visit_seq*8postcard*2de*12deserializer*9SeqAccess*13postcard_core*2de*7flavors*5Slice*
-  .text.*10serde_core*2de*5impls*5alloc*3vec*3Vec*11Deserialize*11deserialize*10VecVisitor*16propfan_bytecode*8function*7Handler*7Visitor*9visit_seq*8postcard*2de*12deserializer*9SeqAccess*13postcard_core*2de*7flavors*5Slice*
-  .text.*10serde_core*2de*5impls*5alloc*3vec*3Vec*11Deserialize*11deserialize*10VecVisitor*16propfan_bytecode*8function*8Constant*7Visitor*9visit_seq*8postcard*2de*12deserializer*9SeqAccess*13postcard_core*2de*7flavors*5Slice*
-  .text.*10serde_core*2de*5impls*5alloc*3vec*3Vec*11Deserialize*11deserialize*10VecVisitor*16propfan_bytecode*8function*9CacheInfo*7Visitor*9visit_seq*8postcard*2de*12deserializer*9SeqAccess*13postcard_core*2de*7flavors*5Slice*
-  .text.*10serde_core*2de*5impls*5alloc*3vec*3Vec*11Deserialize*11deserialize*10VecVisitor*5boxed*3Box*16propfan_bytecode*7operand*5Label*7Visitor*9visit_seq*8postcard*2de*12deserializer*9SeqAccess*13postcard_core*2de*7flavors*5Slice*
-  .text.*10serde_core*2de*5impls*5alloc*3vec*3Vec*11Deserialize*11deserialize*10VecVisitor*7Visitor*9visit_seq*8postcard*2de*12deserializer*9SeqAccess*13postcard_core*2de*7flavors*5Slice*16propfan_bytecode*
-  .text.*10serde_core*2de*5impls*5alloc*5boxed*3Box*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*16propfan_bytecode*
-  .text.*10serde_core*2de*5impls*5alloc*5boxed*3Box*16propfan_bytecode*7operand*3Src*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*
-  .text.*10serde_core*2de*5impls*5alloc*5boxed*3Box*16propfan_bytecode*7operand*5Label*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*
-  .text.*10serde_core*2de*5impls*5alloc*5boxed*3Box*16propfan_bytecode*8function*7Handler*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*
-  .text.*10serde_core*2de*5impls*5alloc*5boxed*3Box*16propfan_bytecode*8function*9CacheInfo*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*
+  .text.*10rustc_hash*13FxBuildHasher*4core*4hash*11BuildHasher*8hash_one*16propfan_bytecode*
+  .text.*10serde_core*2de*4core*6marker*11PhantomData*5alloc*5boxed*
   .text.*10std_detect*6detect*5cache*21detect_and_initialize*
-  .text.*11propfan_asm*10code_space*9CodeSpace*3new*
-  .text.*11propfan_asm*3x64*12is_supported*
-  .text.*11propfan_jit*8compiler*
-  .text.*11serde_bytes*3ser*5alloc*5boxed*3Box*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*3vec*3Vec*16propfan_bytecode*
-  .text.*11serde_bytes*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*16propfan_bytecode*
-  .text.*11serde_bytes*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*5alloc*3vec*3Vec*16propfan_bytecode*
-  .text.*12propfan_heap*2os*18query_stack_bounds*
-  .text.*12propfan_heap*2os*19native_stack_bounds*
   .text.*12propfan_heap*2os*7Mapping*3new*
-  .text.*12propfan_heap*4Heap*13reserve_fixed*
-  .text.*12propfan_heap*4Heap*13reserve_young*
-  .text.*12propfan_heap*4Heap*14collection_due*
-  .text.*12propfan_heap*4Heap*18add_external_bytes*
-  .text.*12propfan_heap*4Heap*18register_finalizer*
-  .text.*12propfan_heap*4Heap*22add_old_external_bytes*
-  .text.*12propfan_heap*4Heap*3new*
-  .text.*12propfan_heap*5pages*10PagePolicy*7prepare*
   .text.*12propfan_heap*6blocks*6Blocks*4take*
-  .text.*12propfan_heap*6blocks*6Blocks*7reserve*
   .text.*12propfan_heap*6pacing*6Pacing*8set_goal*
   .text.*12propfan_heap*7barrier*4Heap*12note_written*
-  .text.*12propfan_heap*7nursery*7Nursery*6refill*
   .text.*12propfan_heap*9old_space*8OldSpace*19reserve_in_next_run*
   .text.*12propfan_heap*9old_space*8OldSpace*8take_run*
   .text.*12propfan_host*10event_loop*6Policy*11finish_task*
   .text.*12propfan_host*10event_loop*6Policy*3run*
   .text.*12propfan_host*14define_natives*
-  .text.*12propfan_host*5flags*11EngineFlags*7builder*
   .text.*12propfan_host*5shell*3run*
-  .text.*12propfan_host*5shell*6POLICY*0*4core*3ops*8function*6FnOnce*7propfan*7context*7Context*9call_once*
+  .text.*12propfan_host*5shell*6POLICY*0*4core*3ops*8function*
   .text.*12propfan_host*5shell*7install*
   .text.*12propfan_host*6output*5flush*
   .text.*12propfan_host*6output*5write*
   .text.*12propfan_host*6output*6finish*
   .text.*12propfan_host*6output*9write_out*
-  .text.*12propfan_host*6system*5files*10Descriptor*7propfan*7convert*6FromJs*7from_js*
-  .text.*12propfan_host*6system*5files*10Descriptor*9patiently*9write_all*0*
+  .text.*12propfan_host*6system*5files*10Descriptor*7propfan*7convert*6FromJs*
+  .text.*12propfan_host*6system*5files*10Descriptor*9write_all*
   .text.*12propfan_host*6system*5files*11read_source*
   .text.*12propfan_host*6system*5files*6decode*
   .text.*12propfan_host*6system*5files*7js_path*3std*4path*7PathBuf*
-  .text.*12propfan_host*6system*7process*11environment*
+  .text.*12propfan_host*6system*5files*9read_with*5alloc*6string*6String*
   .text.*12propfan_host*6system*7process*5write*
-  .text.*12propfan_host*6system*8terminal*11IS_TERMINAL*0*4core*3ops*8function*6FnOnce*7propfan*7context*7Context*8function*4Call*9call_once*
+  .text.*12propfan_host*6system*7process*6OUTPUT*0*4core*3ops*
+  .text.*12propfan_host*6system*8terminal*11IS_TERMINAL*0*4core*3ops*
   .text.*12propfan_host*6system*8terminal*7restore*
   .text.*12propfan_host*7library*13define_lazily*
   .text.*12propfan_host*7library*4load*
-  .text.*12propfan_host*7library*7natives*
   .text.*12propfan_host*7library*9arguments*
   .text.*12propfan_host*7library*9if_loaded*
   .text.*12propfan_host*7modules*10es_modules*10check_main*
   .text.*12propfan_host*7modules*10es_modules*10start_main*
-  .text.*12propfan_host*7modules*10es_modules*6Loader*7propfan*6module*12ModuleLoader*4load*
+  .text.*12propfan_host*7modules*10es_modules*6Loader*7propfan*6module*12ModuleLoader*
   .text.*12propfan_host*7modules*10es_modules*7path_of*
   .text.*12propfan_host*7modules*8commonjs*12compile_file*
-  .text.*12propfan_host*7modules*8commonjs*14set_conditions*
   .text.*12propfan_host*7modules*8commonjs*7compile*
   .text.*12propfan_host*7modules*8packages*7Package*2at*
+  .text.*12propfan_host*7modules*8packages*7Package*6around*
   .text.*12propfan_host*7modules*8packages*9format_of*
   .text.*12propfan_host*7program*10rejections*
   .text.*12propfan_host*7program*10start_text*
   .text.*12propfan_host*7program*11call_shared*5alloc*6string*6String*
   .text.*12propfan_host*7program*3run*
   .text.*12propfan_host*7program*4emit*
+  .text.*12propfan_intl*4spec*
+  .text.*12propfan_wasm*15standard_global*
+  .text.*12propfan_wasm*4spec*
   .text.*13postcard_core*2de*15try_take_varint*7flavors*5Slice*16propfan_bytecode*
   .text.*13propfan_cache*3Key*2of*
   .text.*13propfan_cache*3Key*4core*3fmt*7Display*3fmt*
   .text.*13propfan_cache*4pack*10PackWriter*3add*
-  .text.*13propfan_cache*4pack*10PackWriter*3new*
   .text.*13propfan_cache*4pack*10PackWriter*6commit*
   .text.*13propfan_cache*4pack*4Pack*10find_among*
   .text.*13propfan_cache*4pack*4Pack*12positions_of*
-  .text.*13propfan_cache*4pack*4Pack*5bytes*
   .text.*13propfan_cache*4pack*8checksum*
   .text.*13propfan_cache*6folder*6Folder*3new*
-  .text.*13propfan_cache*6folder*6Folder*4path*
   .text.*13propfan_cache*6folder*6Folder*4read*
   .text.*13propfan_cache*6folder*6Folder*5files*
   .text.*13propfan_cache*6folder*6Folder*5write*
-  .text.*14propfan_regexp*4text*13wtf8_to_utf16*
-  .text.*14propfan_regexp*5flags*5Flags*11from_letter*
-  .text.*14propfan_regexp*5flags*5Flags*4core*3ops*3bit*5BitOr*5bitor*
-  .text.*14propfan_regexp*5regex*8validate*
   .text.*14propfan_regexp*6parser*5class*6Parser*12classic_atom*
   .text.*14propfan_regexp*6parser*5class*6Parser*5class*
   .text.*14propfan_regexp*6parser*5parse*
@@ -336,48 +212,14 @@ SECTIONS { .text.first : { *(
   .text.*14propfan_regexp*6parser*6Parser*4atom*
   .text.*14propfan_regexp*6parser*6escape*6Parser*12class_escape*
   .text.*14propfan_regexp*6parser*6escape*6Parser*16character_escape*
-  .text.*14propfan_syntax*3ast*1__*12FunctionInfo*10serde_core*2de*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*16propfan_bytecode*
-  .text.*14propfan_syntax*3ast*1__*12FunctionInfo*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*16propfan_bytecode*
-  .text.*14propfan_syntax*3ast*1__*12FunctionInfo*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*5alloc*3vec*3Vec*16propfan_bytecode*
-  .text.*14propfan_syntax*3ast*1__*12FunctionKind*10serde_core*2de*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*16propfan_bytecode*
-  .text.*14propfan_syntax*3ast*1__*12FunctionKind*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*16propfan_bytecode*
-  .text.*14propfan_syntax*4lazy*16SkippedFunctions*3new*
-  .text.*14propfan_syntax*4lazy*9Summaries*3new*
-  .text.*14propfan_syntax*4wtf8*4push*
-  .text.*14propfan_syntax*5names*4Name*5index*
+  .text.*14propfan_syntax*3ast*1__*12FunctionInfo*10serde_core*3ser*9Serialize*
   .text.*14propfan_syntax*5names*5Names*13with_capacity*
-  .text.*14propfan_syntax*5names*5Names*15with_well_known*
   .text.*14propfan_syntax*5names*5Names*3add*
-  .text.*14propfan_syntax*5names*5Names*6intern*
-  .text.*14propfan_syntax*5scope*4info*10FlatScopes*2of*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*4lazy*12LazyFunction*16SkippedFunctions*3new*0*
-  .text.*14propfan_syntax*5scope*4info*10ScopeChain*7resolve*
-  .text.*14propfan_syntax*5scope*4info*10ScopeChain*8extended*
-  .text.*14propfan_syntax*5scope*4info*1__*12HeapVariable*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*16propfan_bytecode*
-  .text.*14propfan_syntax*5scope*4info*1__*6Layout*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*16propfan_bytecode*
-  .text.*14propfan_syntax*5scope*4info*9ScopeInfo*4find*
+  .text.*14propfan_syntax*5names*5Names*4find*
+  .text.*14propfan_syntax*5scope*4info*10FlatScopes*2of*4core*4iter*
   .text.*14propfan_syntax*5scope*5close*6binder*6Binder*3add*
-  .text.*14propfan_syntax*5scope*5close*6binder*6Binder*6settle*
-  .text.*14propfan_syntax*5scope*5types*1__*11Initialized*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*16propfan_bytecode*
-  .text.*14propfan_syntax*5scope*5types*1__*7VarKind*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*16propfan_bytecode*
-  .text.*14propfan_syntax*5scope*5types*1__*9ScopeKind*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*16propfan_bytecode*
-  .text.*14propfan_syntax*5scope*5types*5VarId*5index*
-  .text.*14propfan_syntax*5scope*5types*7VarKind*11is_constant*
-  .text.*14propfan_syntax*5scope*6Scopes*10heap_slots*
   .text.*14propfan_syntax*5scope*6Scopes*11try_resolve*
-  .text.*14propfan_syntax*5scope*6Scopes*13lazy_function*
-  .text.*14propfan_syntax*5scope*6Scopes*14variable_count*
-  .text.*14propfan_syntax*5scope*6Scopes*18outer_declarations*
-  .text.*14propfan_syntax*5scope*6Scopes*4find*
-  .text.*14propfan_syntax*5scope*6Scopes*4name*
-  .text.*14propfan_syntax*5scope*6Scopes*6chains*4core*4iter*8adapters*5chain*5Chain*3map*3Map*5slice*4iter*4Iter*6parser*15SkippedFunction*7program*6Parser*6finish*0*8EvalCall*0*
-  .text.*14propfan_syntax*5scope*6Scopes*6locate*
   .text.*14propfan_syntax*5scope*6Scopes*7resolve*
-  .text.*14propfan_syntax*5scope*6Scopes*8variable*
-  .text.*14propfan_syntax*5scope*6Scopes*9variables*
-  .text.*14propfan_syntax*5scope*6binder*6Binder*10free_names*
-  .text.*14propfan_syntax*5scope*6binder*6Binder*3new*
-  .text.*14propfan_syntax*5scope*6binder*6Binder*6finish*
-  .text.*14propfan_syntax*6module*1__*12ModuleRecord*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*5alloc*3vec*3Vec*16propfan_bytecode*
   .text.*14propfan_syntax*6parser*10expression*6Parser*10assignment*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*10expression*6Parser*10assignment*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*10expression*6Parser*10expression*7builder*11TreeBuilder*
@@ -386,9 +228,9 @@ SECTIONS { .text.first : { *(
   .text.*14propfan_syntax*6parser*10expression*6Parser*11conditional*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*10expression*6Parser*12binary_steps*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*10expression*6Parser*12binary_steps*7builder*9Preparser*
-  .text.*14propfan_syntax*6parser*10expression*6Parser*13after_primary*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*10expression*6Parser*14group_or_arrow*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*10expression*6Parser*14group_or_arrow*7builder*9Preparser*
+  .text.*14propfan_syntax*6parser*10expression*6Parser*15binary_operator*
   .text.*14propfan_syntax*6parser*10expression*6Parser*15unary_operation*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*10expression*6Parser*15unary_operation*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*10expression*6Parser*16await_expression*7builder*11TreeBuilder*
@@ -402,14 +244,15 @@ SECTIONS { .text.first : { *(
   .text.*14propfan_syntax*6parser*10expression*6Parser*7logical*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*10expression*6Parser*8sequence*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*10expression*6Parser*8sequence*7builder*9Preparser*
+  .text.*14propfan_syntax*6parser*10expression*6Parser*9assign_to*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*10expression*6Parser*9assign_to*7builder*9Preparser*
-  .text.*14propfan_syntax*6parser*10expression*6Parser*9operators*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*11declaration*6Parser*10declarator*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*11declaration*6Parser*10declarator*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*11declaration*6Parser*11declarators*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*11declaration*6Parser*11declarators*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*11declaration*6Parser*16declaration_kind*
   .text.*14propfan_syntax*6parser*11declaration*6Parser*18variable_statement*7builder*11TreeBuilder*
+  .text.*14propfan_syntax*6parser*11declaration*6Parser*20declaration_keywords*
   .text.*14propfan_syntax*6parser*11declaration*6Parser*20function_declaration*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*5chain*6Parser*10member_key*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*5chain*6Parser*10member_key*7builder*9Preparser*
@@ -424,20 +267,13 @@ SECTIONS { .text.first : { *(
   .text.*14propfan_syntax*6parser*5loops*6Parser*13for_statement*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*5loops*6Parser*15while_statement*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*5loops*6Parser*15while_statement*7builder*9Preparser*
-  .text.*14propfan_syntax*6parser*6Parser*11close_scope*
-  .text.*14propfan_syntax*6parser*6Parser*4stmt*7builder*11TreeBuilder*5loops*16declaration_head*0*
+  .text.*14propfan_syntax*6parser*6Parser*16close_scope_with*
   .text.*14propfan_syntax*6parser*6Parser*9semicolon*
-  .text.*14propfan_syntax*6parser*6module*11ModuleItems*6finish*
-  .text.*14propfan_syntax*6parser*6module*6Parser*11module_item*
-  .text.*14propfan_syntax*6parser*7builder*11TreeBuilder*7Builder*4node*3ast*8StmtKind*5loops*6Parser*13for_statement*0*
-  .text.*14propfan_syntax*6parser*7context*1__*4Home*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*16propfan_bytecode*
-  .text.*14propfan_syntax*6parser*7context*1__*7Context*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*16propfan_bytecode*
   .text.*14propfan_syntax*6parser*7context*6Parser*10identifier*
   .text.*14propfan_syntax*6parser*7literal*6Parser*12property_key*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*7literal*6Parser*12property_key*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*7literal*6Parser*12substitution*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*7literal*6Parser*12substitution*7builder*9Preparser*
-  .text.*14propfan_syntax*6parser*7literal*6Parser*13literal_value*
   .text.*14propfan_syntax*6parser*7literal*6Parser*13other_primary*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*7literal*6Parser*13other_primary*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*7literal*6Parser*13template_text*7builder*11TreeBuilder*
@@ -453,22 +289,15 @@ SECTIONS { .text.first : { *(
   .text.*14propfan_syntax*6parser*7literal*6Parser*8template*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*7literal*6Parser*9modifiers*
   .text.*14propfan_syntax*6parser*7pattern*6Parser*13simple_target*7builder*11TreeBuilder*
-  .text.*14propfan_syntax*6parser*7pattern*6Parser*4leaf*7builder*11TreeBuilder*
+  .text.*14propfan_syntax*6parser*7pattern*6Parser*4leaf*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*7pattern*6Parser*4rest*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*7pattern*6Parser*4rest*7builder*9Preparser*
-  .text.*14propfan_syntax*6parser*7pattern*6Parser*6target*7builder*9Preparser*
+  .text.*14propfan_syntax*6parser*7pattern*6Parser*6target*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*7pattern*6Parser*7pattern*7builder*11TreeBuilder*
-  .text.*14propfan_syntax*6parser*7pattern*6Parser*7pattern*7builder*9Preparser*
-  .text.*14propfan_syntax*6parser*7pattern*6Parser*9target_of*
   .text.*14propfan_syntax*6parser*7program*5parse*
-  .text.*14propfan_syntax*6parser*7program*6Parser*13lazy_function*
-  .text.*14propfan_syntax*6parser*7program*6Parser*18bare_function_body*
   .text.*14propfan_syntax*6parser*7program*6Parser*21whole_source_function*
-  .text.*14propfan_syntax*6parser*7program*6Parser*6finish*
-  .text.*14propfan_syntax*6parser*7program*6Parser*7program*
-  .text.*14propfan_syntax*6parser*8function*1__*6Header*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*16propfan_bytecode*
   .text.*14propfan_syntax*6parser*8function*6Parser*10directives*
-  .text.*14propfan_syntax*6parser*8function*6Parser*13function_code*7builder*9Preparser*
+  .text.*14propfan_syntax*6parser*8function*6Parser*13function_code*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*8function*6Parser*14built_function*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*8function*6Parser*14close_function*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*8function*6Parser*17preparse_function*
@@ -481,17 +310,13 @@ SECTIONS { .text.first : { *(
   .text.*14propfan_syntax*6parser*9statement*6Parser*12if_statement*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*9statement*6Parser*13try_statement*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*9statement*6Parser*13try_statement*7builder*9Preparser*
-  .text.*14propfan_syntax*6parser*9statement*6Parser*21keyword_and_condition*7builder*11TreeBuilder*
-  .text.*14propfan_syntax*6parser*9statement*6Parser*21keyword_and_condition*7builder*9Preparser*
   .text.*14propfan_syntax*6parser*9statement*6Parser*5block*7builder*11TreeBuilder*
-  .text.*14propfan_syntax*6parser*9statement*6Parser*5block*7builder*9Preparser*
-  .text.*14propfan_syntax*6parser*9statement*6Parser*5items*7builder*11TreeBuilder*10statements*0*
-  .text.*14propfan_syntax*6parser*9statement*6Parser*5items*7builder*11TreeBuilder*7program*7program*0*
+  .text.*14propfan_syntax*6parser*9statement*6Parser*5items*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*9statement*6Parser*9statement*7builder*11TreeBuilder*
   .text.*14propfan_syntax*6parser*9statement*6Parser*9statement*7builder*9Preparser*
-  .text.*14propfan_syntax*7scanner*5token*4Kind*9binary_op*
-  .text.*14propfan_syntax*7scanner*7Scanner*5start*
+  .text.*14propfan_syntax*7scanner*7Scanner*15is_html_comment*
   .text.*14propfan_syntax*7scanner*7Scanner*7advance*
+  .text.*14propfan_syntax*7scanner*7Scanner*8line_end*
   .text.*14propfan_syntax*7scanner*7literal*12number_value*
   .text.*14propfan_syntax*7scanner*7literal*4cook*
   .text.*14propfan_syntax*7scanner*7literal*6escape*
@@ -500,11 +325,11 @@ SECTIONS { .text.first : { *(
   .text.*14propfan_syntax*7scanner*7literal*7Scanner*6regexp*
   .text.*14propfan_syntax*7scanner*7literal*7Scanner*8contents*
   .text.*14propfan_syntax*7scanner*7literal*7Scanner*8template*
+  .text.*16propfan_builtins*11collections*10Collection*3SET*5entry*4weak*9WeakTable*
   .text.*16propfan_builtins*11collections*4spec*
   .text.*16propfan_builtins*11collections*4weak*9WeakTable*0_*7rebuild*
   .text.*16propfan_builtins*11collections*4weak*9WeakTable*1_E*10Collection*5admit*
   .text.*16propfan_builtins*11collections*4weak*9WeakTable*1_E*10Collection*5store*
-  .text.*16propfan_builtins*11collections*6insert*4weak*9WeakTable*1_E*
   .text.*16propfan_builtins*11collections*9construct*4weak*9WeakTable*1_E*
   .text.*16propfan_builtins*11collections*9construct*5table*5Table*3_EEB*4_*
   .text.*16propfan_builtins*4spec*
@@ -512,114 +337,67 @@ SECTIONS { .text.first : { *(
   .text.*16propfan_builtins*5array*4text*4JOIN*7___entry*
   .text.*16propfan_builtins*5error*4spec*
   .text.*16propfan_builtins*6binary*7waiters*12settle_waits*
-  .text.*16propfan_builtins*6binary*7waiters*20time_until_waits_end*
+  .text.*16propfan_builtins*6object*13is_enumerable*
   .text.*16propfan_builtins*6object*15DEFINE_PROPERTY*7___entry*
   .text.*16propfan_builtins*6object*17DEFINE_PROPERTIES*7___entry*
   .text.*16propfan_builtins*6object*17define_properties*
   .text.*16propfan_builtins*6object*6ASSIGN*7___entry*
   .text.*16propfan_builtins*6regexp*9is_regexp*
-  .text.*16propfan_builtins*6string*6search*10with_bytes*9find_last*0*
   .text.*16propfan_builtins*6string*6search*4find*
-  .text.*16propfan_builtins*6string*6search*9find_unit*
+  .text.*16propfan_builtins*6string*6search*9find_last*
   .text.*16propfan_builtins*6string*7methods*13LAST_INDEX_OF*7___entry*
   .text.*16propfan_builtins*6string*7methods*5SLICE*7___entry*
   .text.*16propfan_builtins*6string*7methods*8INCLUDES*7___entry*
   .text.*16propfan_builtins*6string*7methods*8INDEX_OF*7___entry*
   .text.*16propfan_builtins*6string*8patterns*5SPLIT*7___entry*
-  .text.*16propfan_builtins*6string*9PROTOTYPE*0*4core*3ops*8function*6FnOnce*10propfan_vm*2cx*2Cx*2gc*2Gc*6record*6Record*5realm*9RealmData*9call_once*
-  .text.*16propfan_builtins*6symbol*11CONSTRUCTOR*0*4core*3ops*8function*6FnOnce*10propfan_vm*2cx*2Cx*2gc*2Gc*6record*6Record*5realm*9RealmData*9call_once*
+  .text.*16propfan_builtins*6string*9PROTOTYPE*0*4core*3ops*8function*
+  .text.*16propfan_builtins*6symbol*11CONSTRUCTOR*0*4core*3ops*8function*
   .text.*16propfan_builtins*8function*4CALL*7___entry*
   .text.*16propfan_builtins*8run_jobs*
-  .text.*16propfan_builtins*8weak_ref*8end_turn*
-  .text.*16propfan_bytecode*6source*6Source*3new*5alloc*6string*6String*7propfan*
-  .text.*16propfan_bytecode*6source*6Source*5plain*
-  .text.*16propfan_bytecode*6source*6Source*6stored*
-  .text.*16propfan_bytecode*6source*6Source*7builtin*
-  .text.*16propfan_bytecode*6stored*11load_source*14propfan_syntax*6module*12ModuleRecord*5alloc*4sync*3Arc*5names*5Names*5boxed*3Box*2_EB*4_*
-  .text.*16propfan_bytecode*6stored*11load_source*1_E*
-  .text.*16propfan_bytecode*6stored*6Record*11of_function*
-  .text.*16propfan_bytecode*6stored*6Record*12source_bytes*
+  .text.*16propfan_bytecode*6source*6Source*3new*5alloc*6string*6String*
   .text.*16propfan_bytecode*6stored*6Record*6encode*
-  .text.*16propfan_bytecode*6stored*6Record*9of_source*
-  .text.*16propfan_bytecode*6stored*6Record*9of_source*14propfan_syntax*6module*12ModuleRecord*5alloc*4sync*3Arc*5names*5Names*3vec*3Vec*
   .text.*16propfan_bytecode*6stored*6decode*
-  .text.*16propfan_bytecode*7builder*4emit*7Builder*12jump_if_test*7operand*3Reg*
   .text.*16propfan_bytecode*7builder*4emit*7Builder*13runtime_value*
-  .text.*16propfan_bytecode*7builder*4emit*7Builder*15jump_if_compare*
-  .text.*16propfan_bytecode*7builder*4emit*7Builder*3set*7operand*3Reg*
-  .text.*16propfan_bytecode*7builder*4emit*7Builder*4call*7operand*3Reg*
-  .text.*16propfan_bytecode*7builder*4emit*7Builder*7jump_if*7operand*3Reg*
+  .text.*16propfan_bytecode*7builder*4emit*7Builder*3set*7operand*3Src*
+  .text.*16propfan_bytecode*7builder*4emit*7Builder*4call*7operand*3Src*
+  .text.*16propfan_bytecode*7builder*4emit*7Builder*7jump_if*7operand*3Src*
   .text.*16propfan_bytecode*7builder*4emit*7Builder*7runtime*
   .text.*16propfan_bytecode*7builder*4emit*7Builder*7set_int*
-  .text.*16propfan_bytecode*7builder*7Builder*3new*
+  .text.*16propfan_bytecode*7builder*7Builder*13place_literal*
   .text.*16propfan_bytecode*7builder*7Builder*4bind*
   .text.*16propfan_bytecode*7builder*7Builder*4emit*
   .text.*16propfan_bytecode*7builder*7Builder*5label*
   .text.*16propfan_bytecode*7builder*7Builder*6switch*7operand*3Reg*
   .text.*16propfan_bytecode*7builder*7Builder*7end_try*
-  .text.*16propfan_bytecode*7builder*7Builder*9temporary*
   .text.*16propfan_bytecode*7builder*8assemble*7Builder*5draft*
-  .text.*16propfan_bytecode*7builder*8assemble*7Builder*5draft*0*
+  .text.*16propfan_bytecode*7builder*8assemble*7Builder*5draft*0*0*
   .text.*16propfan_bytecode*7builder*8assemble*7Builder*5draft*0*00*
-  .text.*16propfan_bytecode*7builder*8assemble*7Builder*8assemble*
   .text.*16propfan_bytecode*7builder*9constants*15string_constant*
-  .text.*16propfan_bytecode*7builder*9constants*7Builder*6intern*4hole*0*
-  .text.*16propfan_bytecode*7builder*9constants*7Builder*6intern*4null*0*
-  .text.*16propfan_bytecode*7builder*9constants*7Builder*6intern*6number*0*
-  .text.*16propfan_bytecode*7builder*9constants*7Builder*6intern*7boolean*0*
-  .text.*16propfan_bytecode*7builder*9constants*7Builder*6intern*9generator*9Generator*10name_index*0*
-  .text.*16propfan_bytecode*7builder*9constants*7Builder*6intern*9undefined*0*
-  .text.*16propfan_bytecode*7compile*12compile_lazy*
+  .text.*16propfan_bytecode*7builder*9constants*7Builder*4hole*
+  .text.*16propfan_bytecode*7builder*9constants*7Builder*4null*
+  .text.*16propfan_bytecode*7builder*9constants*7Builder*6number*
+  .text.*16propfan_bytecode*7builder*9constants*7Builder*7boolean*
+  .text.*16propfan_bytecode*7builder*9constants*7Builder*9undefined*
   .text.*16propfan_bytecode*7compile*14compile_module*
   .text.*16propfan_bytecode*7compile*14compile_parsed*
-  .text.*16propfan_bytecode*7compile*14compile_script*
-  .text.*16propfan_bytecode*7compile*14compile_script*4core*3ops*8function*2Fn*5alloc*4sync*3Arc*6source*6Source*4call*12propfan_host*
-  .text.*16propfan_bytecode*7compile*15compile_builtin*
+  .text.*16propfan_bytecode*7compile*14compile_script*4core*3ops*8function*2Fn*
   .text.*16propfan_bytecode*7compile*15validate_regexp*
-  .text.*16propfan_bytecode*7compile*21compile_function_body*
   .text.*16propfan_bytecode*7compile*7compile*
-  .text.*16propfan_bytecode*7opcodes*11Instruction*16for_each_operand*7builder*8assemble*7Builder*5draft*0*00*
-  .text.*16propfan_bytecode*7opcodes*11Instruction*16for_each_operand*8liveness*8function*8Bytecode*14for_each_input*8Liveness*9step_back*0*0*
-  .text.*16propfan_bytecode*7opcodes*11Instruction*16for_each_operand*8liveness*8function*8Bytecode*15for_each_output*8Liveness*9step_back*0*0*
-  .text.*16propfan_bytecode*7opcodes*11Instruction*16for_each_operand*8liveness*8function*8Bytecode*15for_each_target*11find_blocks*0*0*
-  .text.*16propfan_bytecode*7opcodes*11Instruction*16for_each_operand*8liveness*8function*8Bytecode*15for_each_target*8Liveness*9step_back*0*0*
-  .text.*16propfan_bytecode*7operand*3Reg*5local*
-  .text.*16propfan_bytecode*8function*1__*7Handler*10serde_core*2de*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*
-  .text.*16propfan_bytecode*8function*1__*7Handler*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*
-  .text.*16propfan_bytecode*8function*1__*8Bytecode*10serde_core*2de*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*
-  .text.*16propfan_bytecode*8function*1__*8Bytecode*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*
-  .text.*16propfan_bytecode*8function*1__*8Constant*10serde_core*2de*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*
-  .text.*16propfan_bytecode*8function*1__*8Constant*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*
-  .text.*16propfan_bytecode*8function*1__*9CacheInfo*10serde_core*2de*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*
-  .text.*16propfan_bytecode*8function*1__*9CacheInfo*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*
+  .text.*16propfan_bytecode*8function*8Bytecode*12instructions*0*
   .text.*16propfan_bytecode*8function*8Bytecode*14instruction_at*
   .text.*16propfan_bytecode*8liveness*11RegisterSet*5union*
-  .text.*16propfan_bytecode*8liveness*11RegisterSet*6insert*
   .text.*16propfan_bytecode*8liveness*8Liveness*3new*
   .text.*16propfan_bytecode*8liveness*8Liveness*6update*
   .text.*16propfan_bytecode*8liveness*8Liveness*7live_in*
   .text.*16propfan_bytecode*8liveness*8Liveness*9step_back*
-  .text.*16propfan_bytecode*8liveness*8Liveness*9walk_back*6update*0*
-  .text.*16propfan_bytecode*8liveness*8function*8Bytecode*14for_each_input*8Liveness*9step_back*0*0*
-  .text.*16propfan_bytecode*8liveness*8function*8Bytecode*15for_each_output*8Liveness*9step_back*0*0*
-  .text.*16propfan_bytecode*8liveness*8function*8Bytecode*15for_each_target*11find_blocks*0*0*
-  .text.*16propfan_bytecode*8liveness*8function*8Bytecode*15for_each_target*8Liveness*9step_back*0*0*
-  .text.*16propfan_bytecode*8template*12FunctionKind*12is_generator*
-  .text.*16propfan_bytecode*8template*12FunctionKind*14is_constructor*
-  .text.*16propfan_bytecode*8template*12FunctionKind*20is_class_constructor*
-  .text.*16propfan_bytecode*8template*12FunctionKind*22is_derived_constructor*
-  .text.*16propfan_bytecode*8template*12FunctionKind*8is_async*
-  .text.*16propfan_bytecode*8template*16FunctionTemplate*3new*
-  .text.*16propfan_bytecode*8template*16FunctionTemplate*4kind*
-  .text.*16propfan_bytecode*8template*16FunctionTemplate*4name*
-  .text.*16propfan_bytecode*8template*16FunctionTemplate*6length*
-  .text.*16propfan_bytecode*8template*16FunctionTemplate*6source*
+  .text.*16propfan_bytecode*8liveness*8function*8Bytecode*14for_each_input*8Liveness*9step_back*
+  .text.*16propfan_bytecode*8liveness*8function*8Bytecode*15for_each_output*8Liveness*9step_back*
+  .text.*16propfan_bytecode*8liveness*8function*8Bytecode*15for_each_target*8Liveness*9step_back*
   .text.*16propfan_bytecode*8template*16FunctionTemplate*7install*
   .text.*16propfan_bytecode*8template*16FunctionTemplate*8bytecode*
-  .text.*16propfan_bytecode*8template*16FunctionTemplate*8compiled*
+  .text.*16propfan_bytecode*8template*6Origin*4lazy*
   .text.*16propfan_bytecode*9generator*10coroutines*9Generator*10begin_loop*
   .text.*16propfan_bytecode*9generator*10coroutines*9Generator*11await_value*
-  .text.*16propfan_bytecode*9generator*10coroutines*9Generator*14async_function*9functions*8function*0*
   .text.*16propfan_bytecode*9generator*10coroutines*9Generator*16await_expression*
   .text.*16propfan_bytecode*9generator*10coroutines*9Generator*16create_coroutine*
   .text.*16propfan_bytecode*9generator*10coroutines*9Generator*7suspend*
@@ -634,79 +412,71 @@ SECTIONS { .text.first : { *(
   .text.*16propfan_bytecode*9generator*10references*9Generator*9reference*
   .text.*16propfan_bytecode*9generator*10statements*9Generator*12statement_in*
   .text.*16propfan_bytecode*9generator*10statements*9Generator*5block*
-  .text.*16propfan_bytecode*9generator*10statements*9Generator*9breakable*5loops*8for_each*0*
-  .text.*16propfan_bytecode*9generator*10statements*9Generator*9disposing*10statements*0*
-  .text.*16propfan_bytecode*9generator*10statements*9Generator*9disposing*5loops*8for_loop*0*
   .text.*16propfan_bytecode*9generator*11expressions*9Generator*10expression*
   .text.*16propfan_bytecode*9generator*11expressions*9Generator*11conditional*
+  .text.*16propfan_bytecode*9generator*11expressions*9Generator*13short_circuit*
   .text.*16propfan_bytecode*9generator*11expressions*9Generator*19named_expression_to*
   .text.*16propfan_bytecode*9generator*11expressions*9Generator*6branch*
   .text.*16propfan_bytecode*9generator*11expressions*9Generator*7logical*
+  .text.*16propfan_bytecode*9generator*11expressions*9Generator*7runtime*
   .text.*16propfan_bytecode*9generator*4Unit*8function*
-  .text.*16propfan_bytecode*9generator*5calls*9Generator*11keep_callee*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*3ast*8Argument*9eval_call*0*
   .text.*16propfan_bytecode*9generator*5calls*9Generator*12named_callee*
   .text.*16propfan_bytecode*9generator*5calls*9Generator*14new_expression*
+  .text.*16propfan_bytecode*9generator*5calls*9Generator*4call*
   .text.*16propfan_bytecode*9generator*5calls*9Generator*4pass*
   .text.*16propfan_bytecode*9generator*5calls*9Generator*5chain*
   .text.*16propfan_bytecode*9generator*5calls*9Generator*5links*
-  .text.*16propfan_bytecode*9generator*5calls*9Generator*9otherwise*5chain*0*
-  .text.*16propfan_bytecode*9generator*5calls*9Generator*9otherwise*9operators*6delete*0*
+  .text.*16propfan_bytecode*9generator*5calls*9Generator*9construct*
+  .text.*16propfan_bytecode*9generator*5calls*9Generator*9otherwise*9operators*6delete*
   .text.*16propfan_bytecode*9generator*5loops*9Generator*10close_with*
   .text.*16propfan_bytecode*9generator*5loops*9Generator*10early_dest*
   .text.*16propfan_bytecode*9generator*5loops*9Generator*15close_on_escape*
-  .text.*16propfan_bytecode*9generator*5loops*9Generator*16conditional_loop*10statements*12statement_in*0*
   .text.*16propfan_bytecode*9generator*5loops*9Generator*8for_loop*0*
   .text.*16propfan_bytecode*9generator*5loops*9Generator*9iteration*
   .text.*16propfan_bytecode*9generator*5loops*9Generator*9loop_body*
-  .text.*16propfan_bytecode*9generator*5loops*9Generator*9next_item*
   .text.*16propfan_bytecode*9generator*6scopes*9Generator*11start_scope*
-  .text.*16propfan_bytecode*9generator*6scopes*9Generator*13reserve_scope*
   .text.*16propfan_bytecode*9generator*6scopes*9Generator*13set_synthetic*7operand*3Reg*
+  .text.*16propfan_bytecode*9generator*6scopes*9Generator*13set_synthetic*7operand*3Src*
   .text.*16propfan_bytecode*9generator*6scopes*9Generator*15start_registers*
   .text.*16propfan_bytecode*9generator*6scopes*9Generator*7home_of*
-  .text.*16propfan_bytecode*9generator*7control*9Generator*11try_finally*13try_statement*0*0*
-  .text.*16propfan_bytecode*9generator*7control*9Generator*14finally_clause*
+  .text.*16propfan_bytecode*9generator*6scopes*9Generator*7reserve*
+  .text.*16propfan_bytecode*9generator*6scopes*9Generator*8scope_at*
+  .text.*16propfan_bytecode*9generator*7control*9Generator*11try_finally*13try_statement*0*
   .text.*16propfan_bytecode*9generator*7control*9Generator*5leave*
+  .text.*16propfan_bytecode*9generator*7control*9Generator*6within*5loops*8for_each*
   .text.*16propfan_bytecode*9generator*7hazards*6Search*13target_writes*
   .text.*16propfan_bytecode*9generator*7hazards*6Search*6writes*
+  .text.*16propfan_bytecode*9generator*7hazards*9Generator*8snapshot*
   .text.*16propfan_bytecode*9generator*8generate*
-  .text.*16propfan_bytecode*9generator*8literals*9Generator*11array_piece*4core*6option*6Option*14propfan_syntax*3ast*8Argument*
+  .text.*16propfan_bytecode*9generator*8literals*9Generator*11array_piece*4core*6option*
   .text.*16propfan_bytecode*9generator*8literals*9Generator*12property_key*
   .text.*16propfan_bytecode*9generator*8literals*9Generator*13array_literal*
   .text.*16propfan_bytecode*9generator*8literals*9Generator*14global_literal*
   .text.*16propfan_bytecode*9generator*8literals*9Generator*14object_literal*
   .text.*16propfan_bytecode*9generator*8literals*9Generator*15nested_constant*
-  .text.*16propfan_bytecode*9generator*8literals*9Generator*4site*4core*6option*6Option*14propfan_syntax*5names*4Name*2_EB*7_*
-  .text.*16propfan_bytecode*9generator*8literals*9Generator*5array*4core*6option*6Option*14propfan_syntax*3ast*8Argument*
+  .text.*16propfan_bytecode*9generator*8literals*9Generator*5array*4core*6option*
   .text.*16propfan_bytecode*9generator*8literals*9Generator*6regexp*
-  .text.*16propfan_bytecode*9generator*8literals*9Generator*6values*14propfan_syntax*3ast*8Argument*
+  .text.*16propfan_bytecode*9generator*8literals*9Generator*6values*14propfan_syntax*3ast*
   .text.*16propfan_bytecode*9generator*8literals*9Generator*7literal*
   .text.*16propfan_bytecode*9generator*8literals*9Generator*8constant*
   .text.*16propfan_bytecode*9generator*8literals*9Generator*8template*
   .text.*16propfan_bytecode*9generator*8literals*9Generator*9named_key*
-  .text.*16propfan_bytecode*9generator*8patterns*9Generator*11bind_target*10statements*11declaration*0*
-  .text.*16propfan_bytecode*9generator*8patterns*9Generator*11bind_target*5loops*9iteration*00*
-  .text.*16propfan_bytecode*9generator*8patterns*9Generator*11bind_target*9functions*15bind_parameters*0*
+  .text.*16propfan_bytecode*9generator*8patterns*9Generator*11bind_target*5loops*9iteration*
   .text.*16propfan_bytecode*9generator*8patterns*9Generator*11destructure*
-  .text.*16propfan_bytecode*9generator*8patterns*9Generator*12bind_element*14object_pattern*0*
-  .text.*16propfan_bytecode*9generator*8patterns*9Generator*12bind_element*9functions*15bind_parameters*0*
-  .text.*16propfan_bytecode*9generator*9Generator*6string*
+  .text.*16propfan_bytecode*9generator*8patterns*9Generator*4step*
+  .text.*16propfan_bytecode*9generator*9Generator*10name_index*
   .text.*16propfan_bytecode*9generator*9arguments*9Generator*17avoided_arguments*
-  .text.*16propfan_bytecode*9generator*9functions*9Generator*11new_closure*
   .text.*16propfan_bytecode*9generator*9functions*9Generator*13function_body*
   .text.*16propfan_bytecode*9generator*9functions*9Generator*13function_name*
   .text.*16propfan_bytecode*9generator*9functions*9Generator*14inner_function*
-  .text.*16propfan_bytecode*9generator*9functions*9Generator*16named_expression*
   .text.*16propfan_bytecode*9generator*9functions*9Generator*23set_synthetic_variables*
-  .text.*16propfan_bytecode*9generator*9functions*9Generator*5hoist*14propfan_syntax*3ast*15HoistedFunction*
-  .text.*16propfan_bytecode*9generator*9functions*9Generator*5hoist*4core*4iter*8adapters*6filter*6Filter*5slice*4iter*4Iter*14propfan_syntax*3ast*15HoistedFunction*9top_level*15hoist_in_module*0*
+  .text.*16propfan_bytecode*9generator*9functions*9Generator*5hoist*14propfan_syntax*3ast*
   .text.*16propfan_bytecode*9generator*9functions*9Generator*7closure*
-  .text.*16propfan_bytecode*9generator*9operators*16typeof_predicate*
-  .text.*16propfan_bytecode*9generator*9operators*4fold*
   .text.*16propfan_bytecode*9generator*9operators*9Generator*11binary_step*
   .text.*16propfan_bytecode*9generator*9operators*9Generator*5unary*
   .text.*16propfan_bytecode*9generator*9operators*9Generator*6binary*
   .text.*16propfan_bytecode*9generator*9operators*9Generator*8question*
+  .text.*16propfan_bytecode*9generator*9top_level*9Generator*15hoist_in_module*
   .text.*16propfan_bytecode*9generator*9variables*9Generator*11load_static*
   .text.*16propfan_bytecode*9generator*9variables*9Generator*11needs_check*
   .text.*16propfan_bytecode*9generator*9variables*9Generator*12store_static*
@@ -714,42 +484,30 @@ SECTIONS { .text.first : { *(
   .text.*16propfan_bytecode*9generator*9variables*9Generator*16note_initialized*
   .text.*16propfan_bytecode*9generator*9variables*9Generator*23store_declared_function*
   .text.*16propfan_bytecode*9generator*9variables*9Generator*4home*
+  .text.*16propfan_bytecode*9generator*9variables*9Generator*4read*
   .text.*16propfan_bytecode*9generator*9variables*9Generator*8variable*
-  .text.*16propfan_bytecode*9positions*1__*9Positions*10serde_core*2de*11Deserialize*11deserialize*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*5Slice*
-  .text.*16propfan_bytecode*9positions*1__*9Positions*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*
-  .text.*16propfan_bytecode*9positions*9Positions*3new*4core*4iter*8adapters*3map*3Map*5alloc*3vec*9into_iter*8IntoIter*8Position*7builder*8assemble*7Builder*8assemble*0*
+  .text.*16propfan_temporal*4spec*
+  .text.*3std*11collections*4hash*3map*7HashMap*4core*6option*
   .text.*3std*2fs*10DirBuilder*7__create*
   .text.*3std*2fs*11OpenOptions*5__open*
   .text.*3std*2fs*14read_to_string*5inner*
-  .text.*3std*2fs*4File*4core*2io*5write*5Write*5write*
-  .text.*3std*2fs*4File*8metadata*
   .text.*3std*2fs*4read*5inner*
-  .text.*3std*2fs*7ReadDir*4core*4iter*6traits*8iterator*8Iterator*4next*
-  .text.*3std*2fs*8DirEntry*4path*
-  .text.*3std*2fs*8DirEntry*8metadata*
-  .text.*3std*2fs*8DirEntry*9file_name*
-  .text.*3std*2rt*10lang_start*0*7propfan*
-  .text.*3std*2rt*19lang_start_internal*
   .text.*3std*2rt*7cleanup*
   .text.*3std*3env*11current_dir*
-  .text.*3std*3env*6ArgsOs*4core*4iter*6traits*8iterator*8Iterator*3nth*7propfan*
-  .text.*3std*3env*6VarsOs*4core*4iter*6traits*8iterator*8Iterator*4next*
-  .text.*3std*3env*7args_os*
-  .text.*3std*3env*7vars_os*
   .text.*3std*3ffi*6os_str*8OsString*17into_boxed_os_str*
   .text.*3std*3sys*12thread_local*11destructors*10linux_like*8register*
   .text.*3std*3sys*12thread_local*3key*4racy*7LazyKey*9lazy_init*
   .text.*3std*3sys*12thread_local*5guard*3key*6enable*3run*
-  .text.*3std*3sys*12thread_local*6native*5eager*7destroy*4core*4cell*4Cell*6thread*9spawnhook*10SpawnHooks*
-  .text.*3std*3sys*2fd*4unix*8FileDesc*2os*2fd*5owned*4AsFd*5as_fd*
+  .text.*3std*3sys*12thread_local*6native*4lazy*7Storage*4core*
+  .text.*3std*3sys*12thread_local*6native*5eager*7destroy*4core*
   .text.*3std*3sys*2fs*11remove_file*
   .text.*3std*3sys*2fs*12canonicalize*
   .text.*3std*3sys*2fs*4unix*10DirBuilder*5mkdir*
   .text.*3std*3sys*2fs*4unix*12canonicalize*
   .text.*3std*3sys*2fs*4unix*4File*6open_c*
-  .text.*3std*3sys*2fs*4unix*7ReadDir*4core*4iter*6traits*8iterator*8Iterator*4next*
+  .text.*3std*3sys*2fs*4unix*7ReadDir*4core*4iter*
   .text.*3std*3sys*2fs*4unix*8DirEntry*8metadata*
-  .text.*3std*3sys*2fs*4unix*9DirStream*4core*3ops*4drop*4Drop*4drop*
+  .text.*3std*3sys*2fs*4unix*9DirStream*4core*3ops*
   .text.*3std*3sys*2fs*4unix*9try_statx*
   .text.*3std*3sys*2fs*8metadata*
   .text.*3std*3sys*2fs*8read_dir*
@@ -759,7 +517,7 @@ SECTIONS { .text.first : { *(
   .text.*3std*3sys*3env*4unix*6getenv*0*
   .text.*3std*3sys*3pal*4unix*14stack_overflow*11thread_info*16set_current_info*
   .text.*3std*3sys*3pal*4unix*14stack_overflow*3imp*12make_handler*
-  .text.*3std*3sys*3pal*4unix*14stack_overflow*7Handler*4core*3ops*4drop*4Drop*4drop*
+  .text.*3std*3sys*3pal*4unix*14stack_overflow*7Handler*4core*
   .text.*3std*3sys*3pal*4unix*4time*8Timespec*3now*
   .text.*3std*3sys*4args*4unix*3imp*15ARGV_INIT_ARRAY*12init_wrapper*
   .text.*3std*3sys*4exit*18unique_thread_exit*
@@ -767,236 +525,104 @@ SECTIONS { .text.first : { *(
   .text.*3std*3sys*4path*4unix*8absolute*
   .text.*3std*3sys*4sync*4once*5futex*4Once*4call*
   .text.*3std*3sys*4sync*5mutex*5futex*5Mutex*14lock_contended*
-  .text.*3std*3sys*4sync*5mutex*5futex*5Mutex*4wake*
   .text.*3std*3sys*6random*5linux*19hashmap_random_keys*
-  .text.*3std*3sys*6random*5linux*9getrandom*
   .text.*3std*3sys*6thread*4unix*6Thread*3new*
   .text.*3std*3sys*6thread*4unix*6Thread*3new*12thread_start*
-  .text.*3std*3sys*6thread*4unix*6Thread*4core*3ops*4drop*4Drop*4drop*
-  .text.*3std*3sys*9backtrace*28___rust_begin_short_backtrace*6thread*9lifecycle*15spawn_unchecked*7propfan*5alarm*9keep_time*000*
+  .text.*3std*3sys*9backtrace*28___rust_begin_short_backtrace*6thread*9lifecycle*15spawn_unchecked*
   .text.*3std*3sys*9backtrace*28___rust_begin_short_backtrace*7propfan*
-  .text.*3std*3sys*9backtrace*28___rust_begin_short_backtrace*7propfan*10code_cache*6writer*6Writer*3add*0*
+  .text.*3std*3sys*9backtrace*28___rust_begin_short_backtrace*7propfan*10code_cache*6writer*
   .text.*3std*4path*10Components*25parse_next_component_back*
-  .text.*3std*4path*10Components*4core*4iter*6traits*12double_ended*19DoubleEndedIterator*9next_back*
-  .text.*3std*4path*10Components*4core*4iter*6traits*8iterator*8Iterator*4next*
+  .text.*3std*4path*10Components*4core*4iter*6traits*12double_ended*
+  .text.*3std*4path*10Components*4core*4iter*6traits*8iterator*
   .text.*3std*4path*10Components*7as_path*
-  .text.*3std*4path*4Path*11is_absolute*
-  .text.*3std*4path*4Path*11to_path_buf*
   .text.*3std*4path*4Path*13__strip_prefix*
   .text.*3std*4path*4Path*5__join*
-  .text.*3std*4path*4Path*7is_file*
-  .text.*3std*4path*4Path*9extension*
-  .text.*3std*4path*7Display*4core*3fmt*7Display*3fmt*
-  .text.*3std*4path*7PathBuf*14__add_extension*
   .text.*3std*4path*9Component*4core*3cmp*9PartialEq*2eq*
-  .text.*3std*4sync*4once*4Once*15call_once_force*9lazy_lock*8LazyLock*5force*0*0*7propfan*
-  .text.*3std*4sync*4once*4Once*15call_once_force*9once_lock*8OnceLock*10initialize*11get_or_init*10try_insert*0*0*0*0*
-  .text.*3std*4sync*4once*4Once*15call_once_force*9once_lock*8OnceLock*10initialize*11get_or_init*10try_insert*0*0*0*0*16propfan_bytecode*
-  .text.*3std*4sync*4once*4Once*15call_once_force*9once_lock*8OnceLock*14reentrant_lock*13ReentrantLock*4core*4cell*7RefCell*5alloc*2io*8buffered*10linewriter*10LineWriter*2io*5stdio*9StdoutRaw*10initialize*11get_or_init*7cleanup*0*0*0*0*
-  .text.*3std*4sync*4once*4Once*15call_once_force*9once_lock*8OnceLock*4core*6option*6Option*13propfan_cache*4pack*4Pack*10initialize*11get_or_init*7propfan*10code_cache*6writer*6Writer*8previous*0*0*0*0*
-  .text.*3std*4sync*4once*4Once*9call_once*2rt*7cleanup*0*0*
-  .text.*3std*4sync*9once_lock*8OnceLock*10initialize*11get_or_init*10try_insert*0*0*
-  .text.*3std*4sync*9once_lock*8OnceLock*10initialize*11get_or_init*10try_insert*0*0*16propfan_bytecode*
-  .text.*3std*4sync*9once_lock*8OnceLock*14reentrant_lock*13ReentrantLock*4core*4cell*7RefCell*5alloc*2io*8buffered*10linewriter*10LineWriter*2io*5stdio*9StdoutRaw*10initialize*11get_or_init*7cleanup*0*0*
-  .text.*3std*4sync*9once_lock*8OnceLock*4core*6option*6Option*13propfan_cache*4pack*4Pack*10initialize*11get_or_init*7propfan*10code_cache*6writer*6Writer*8previous*0*0*
-  .text.*3std*4time*7Instant*3now*
-  .text.*3std*6thread*2id*8ThreadId*3new*
-  .text.*3std*6thread*6thread*18thread_name_string*16ThreadNameString*4core*7convert*4From*5alloc*6string*6String*4from*
+  .text.*3std*4sync*4once*4Once*15call_once_force*9lazy_lock*8LazyLock*
+  .text.*3std*4sync*4once*4Once*15call_once_force*9once_lock*8OnceLock*
+  .text.*3std*4sync*4once*4Once*9call_once*2rt*7cleanup*
+  .text.*3std*4sync*9once_lock*8OnceLock*10initialize*11get_or_init*10try_insert*
+  .text.*3std*4sync*9once_lock*8OnceLock*14reentrant_lock*13ReentrantLock*4core*
+  .text.*3std*4sync*9once_lock*8OnceLock*4core*6option*6Option*
   .text.*3std*6thread*6thread*6Thread*11new_current*
   .text.*3std*6thread*6thread*6Thread*3new*
-  .text.*3std*6thread*7builder*7Builder*4name*
   .text.*3std*6thread*7current*12init_current*
-  .text.*3std*6thread*7current*7current*
-  .text.*3std*6thread*9functions*5sleep*
-  .text.*3std*6thread*9lifecycle*15spawn_unchecked*7propfan*10code_cache*6writer*6Writer*3add*0*
-  .text.*3std*6thread*9lifecycle*15spawn_unchecked*7propfan*10code_cache*6writer*6Writer*3add*0*0*4core*3ops*8function*6FnOnce*9call_once*6vtable*
-  .text.*3std*6thread*9spawnhook*10SpawnHooks*4core*3ops*4drop*4Drop*4drop*
+  .text.*3std*6thread*9lifecycle*15spawn_unchecked*7propfan*10code_cache*6writer*
+  .text.*3std*6thread*9spawnhook*10SpawnHooks*4core*3ops*4drop*
   .text.*3std*6thread*9spawnhook*15ChildSpawnHooks*15inherit_and_run*
   .text.*3std*6thread*9spawnhook*15run_spawn_hooks*
   .text.*3std*7process*4exit*
-  .text.*3std*9panicking*8set_hook*
-  .text.*3std*9panicking*9take_hook*
-  .text.*4core*2io*5error*12os_functions*13set_functions*19set_functions_inner*
-  .text.*4core*2io*5error*12os_functions*16get_os_functions*
-  .text.*4core*3ffi*5c_str*4CStr*19from_bytes_with_nul*
+  .text.*4core*3fmt*3num*3imp*7Display*3fmt*
   .text.*4core*3fmt*3num*8LowerHex*3fmt*
   .text.*4core*3fmt*5write*
-  .text.*4core*3fmt*7Display*3fmt*
-  .text.*4core*3fmt*7Display*3fmt*12propfan_host*
-  .text.*4core*3fmt*7Display*3fmt*13propfan_cache*
+  .text.*4core*3fmt*7Display*3fmt*3nix*
   .text.*4core*3fmt*9Formatter*12pad_integral*
   .text.*4core*3fmt*9Formatter*12pad_integral*12write_prefix*
   .text.*4core*3fmt*9Formatter*3pad*
-  .text.*4core*3ops*8function*5impls*12propfan_host*7library*4load*0*5FnMut*8call_mut*
   .text.*4core*3ptr*9drop_glue*14propfan_regexp*3ast*4Node*
   .text.*4core*3ptr*9drop_glue*14propfan_regexp*3ast*5Class*
-  .text.*4core*3ptr*9drop_glue*14propfan_regexp*3ast*7Pattern*
   .text.*4core*3ptr*9drop_glue*14propfan_syntax*5scope*6Scopes*16propfan_bytecode*
   .text.*4core*3ptr*9drop_glue*16propfan_bytecode*7compile*14CompiledModule*10propfan_vm*
   .text.*4core*3ptr*9drop_glue*16propfan_bytecode*8function*8Bytecode*
-  .text.*4core*3ptr*9drop_glue*2io*5error*5Error*3std*
-  .text.*4core*3ptr*9drop_glue*3std*4sync*6poison*5mutex*5Mutex*11propfan_asm*10code_space*6Chunks*14propfan_regexp*
-  .text.*4core*3ptr*9drop_glue*3std*6thread*11join_handle*10JoinHandle*7propfan*
-  .text.*4core*3ptr*9drop_glue*3std*6thread*9lifecycle*6Packet*12propfan_heap*
-  .text.*4core*3ptr*9drop_glue*4iter*8adapters*10filter_map*9FilterMap*6filter*6Filter*7flatten*7Flatten*3std*2fs*7ReadDir*13propfan_cache*6folder*6Folder*5files*0*0*
-  .text.*4core*3ptr*9drop_glue*5alloc*11collections*9vec_deque*8VecDeque*4sync*3Arc*16propfan_bytecode*8function*8Bytecode*
-  .text.*4core*3ptr*9drop_glue*5alloc*11collections*9vec_deque*8VecDeque*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*13propfan_cache*3Key*16propfan_bytecode*6stored*6Record*7propfan*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*14propfan_syntax*4lazy*12LazyFunction*16propfan_bytecode*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*14propfan_syntax*4lazy*8EvalSite*16propfan_bytecode*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*14propfan_syntax*5scope*4info*10ScopeChain*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*14propfan_syntax*5scope*4info*6Layout*5names*5Names*12HeapVariable*16propfan_bytecode*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*16propfan_bytecode*8liveness*5Block*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*8function*8Bytecode*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*8function*8Bytecode*7propfan*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*9generator*3Job*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*4sync*3Arc*7propfan*7handles*4Slot*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*6string*6String*12propfan_host*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*7propfan*5value*5Value*12propfan_host*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*5drain*5Drain*4sync*3Arc*7propfan*7handles*4Slot*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*6splice*6Splice*5array*4iter*8IntoIter*1_E*16propfan_bytecode*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*9into_iter*8IntoIter*13propfan_cache*3Key*16propfan_bytecode*6stored*6Record*7propfan*
-  .text.*4core*3ptr*9drop_glue*5alloc*3vec*9into_iter*8IntoIter*7propfan*7promise*7Promise*12propfan_host*
-  .text.*4core*3ptr*9drop_glue*5alloc*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*8function*8Bytecode*
-  .text.*4core*3ptr*9drop_glue*5alloc*5boxed*3Box*14propfan_syntax*4lazy*8EvalSite*16propfan_bytecode*
-  .text.*4core*3ptr*9drop_glue*5alloc*5boxed*3Box*3ops*8function*6FnOnce*6Output*6marker*4Send*3std*
-  .text.*4core*3ptr*9drop_glue*5alloc*5boxed*3Box*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*
-  .text.*4core*3ptr*9drop_glue*6lexopt*5State*
+  .text.*4core*3ptr*9drop_glue*3std*6thread*9lifecycle*6Packet*
+  .text.*4core*3ptr*9drop_glue*4iter*8adapters*10filter_map*9FilterMap*
+  .text.*4core*3ptr*9drop_glue*5alloc*11collections*5btree*3map*
+  .text.*4core*3ptr*9drop_glue*5alloc*11collections*5btree*3set*
+  .text.*4core*3ptr*9drop_glue*5alloc*11collections*9vec_deque*8VecDeque*
+  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*13propfan_cache*
+  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*14propfan_syntax*
+  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*4sync*
+  .text.*4core*3ptr*9drop_glue*5alloc*3vec*3Vec*6string*
+  .text.*4core*3ptr*9drop_glue*5alloc*3vec*6splice*6Splice*
+  .text.*4core*3ptr*9drop_glue*5alloc*3vec*9into_iter*8IntoIter*
+  .text.*4core*3ptr*9drop_glue*5alloc*4sync*3Arc*16propfan_bytecode*
+  .text.*4core*3ptr*9drop_glue*5alloc*5boxed*3Box*14propfan_syntax*
+  .text.*4core*3ptr*9drop_glue*5alloc*5boxed*3Box*4sync*
   .text.*4core*3ptr*9drop_glue*6lexopt*6Parser*7propfan*
-  .text.*4core*3str*12trim_matches*4char*7methods*13is_whitespace*7propfan*
-  .text.*4core*3str*5lossy*10Utf8Chunks*4iter*6traits*8iterator*8Iterator*4next*
-  .text.*4core*3str*8contains*14propfan_regexp*
+  .text.*4core*3str*5lossy*10Utf8Chunks*4iter*6traits*8iterator*
   .text.*4core*3str*8converts*9from_utf8*
-  .text.*4core*3str*9from_utf8*
   .text.*4core*4bstr*7ByteStr*3fmt*7Display*3fmt*
-  .text.*4core*4cell*4once*8OnceCell*5alloc*3vec*3Vec*10propfan_vm*2gc*2Gc*6record*6Record*6module*10ModuleData*8try_init*11get_or_init*4link*4link*0*0*
-  .text.*4core*4cell*4once*8OnceCell*5alloc*5boxed*3Box*10propfan_vm*2gc*5Field*6option*6Option*2Gc*8function*16FunctionCodeCell*8try_init*11get_or_init*8feedback*9make_body*0*0*
-  .text.*4core*4hash*3sip*6Hasher*11Sip13Rounds*6Hasher*5write*8fastrand*
-  .text.*4core*4iter*8adapters*10filter_map*9FilterMap*6filter*6Filter*7flatten*7Flatten*3std*2fs*7ReadDir*13propfan_cache*6folder*6Folder*5files*0*0*6traits*8iterator*8Iterator*4next*
-  .text.*4core*4iter*8adapters*12GenericShunt*3map*3Map*5slice*4iter*4Iter*5alloc*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*6stored*6Record*9of_source*0*6option*6Option*6traits*8iterator*8Iterator*4next*
-  .text.*4core*4iter*8adapters*12GenericShunt*3map*3Map*5slice*4iter*4Iter*5alloc*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*6stored*6Record*9of_source*14propfan_syntax*6module*12ModuleRecord*5names*5Names*3vec*3Vec*0*6option*6Option*6traits*8iterator*8Iterator*4next*
-  .text.*4core*4iter*8adapters*3map*3Map*3ops*5range*5Range*10propfan_vm*5shape*2gc*2Gc*9ShapeCell*7entries*0*6traits*8iterator*8Iterator*4fold*6filter*11filter_fold*5table*5Entry*0*10filter_map*15filter_map_fold*6string*10StringCell*6object*8ordinary*10ObjectCell*17ordinary_own_keys*0*8for_each*4call*0*0*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*3ops*5range*5Range*10propfan_vm*5shape*2gc*2Gc*9ShapeCell*7entries*0*6traits*8iterator*8Iterator*4fold*6filter*11filter_fold*5table*5Entry*0*10filter_map*15filter_map_fold*6symbol*10SymbolCell*6object*8ordinary*10ObjectCell*17ordinary_own_keys*0*0*8for_each*4call*0*0*0*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*3ops*5range*5Range*14propfan_syntax*5scope*6Scopes*9variables*0*6traits*8iterator*8Iterator*8try_fold*3any*5check*5types*5VarId*8Variable*16propfan_bytecode*9generator*5loops*9Generator*8for_loop*0*0*12control_flow*11ControlFlow*
-  .text.*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*13propfan_cache*3Key*2of*0*6traits*8iterator*8Iterator*4fold*8for_each*4call*5alloc*3vec*3Vec*14extend_trusted*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*4lazy*12LazyFunction*16SkippedFunctions*3new*0*5scope*4info*10FlatScopes*2of*0*6traits*8iterator*8Iterator*4fold*8for_each*4call*5alloc*3vec*3Vec*14extend_trusted*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*5names*5Names*10serde_core*3ser*9Serialize*9serialize*8postcard*3ser*10serializer*10Serializer*5alloc*3vec*3Vec*0*6traits*8iterator*8Iterator*8try_fold*12try_for_each*4call*6result*6Result*15SerializerError*10Serializer*11collect_seq*0*0*16propfan_bytecode*
-  .text.*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*6module*11ImportEntry*10propfan_vm*6module*12Declarations*2of*0*6traits*8iterator*8Iterator*4fold*8for_each*4call*7Foreign*5alloc*3vec*3Vec*14extend_trusted*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*6module*11LocalExport*10propfan_vm*6module*12Declarations*2of*0*6traits*8iterator*8Iterator*4fold*8for_each*4call*5alloc*5boxed*3Box*6Export*9hashbrown*3map*7HashMap*10rustc_hash*13FxBuildHasher*7collect*6Extend*6extend*5chain*5Chain*14IndirectExport*0*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*6module*13ModuleRequest*10propfan_vm*6module*13ModuleRequest*6all_of*0*6traits*8iterator*8Iterator*4fold*8for_each*4call*5alloc*3vec*3Vec*14extend_trusted*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*6module*14IndirectExport*10propfan_vm*6module*12Declarations*2of*0*6traits*8iterator*8Iterator*4fold*8for_each*4call*5alloc*5boxed*3Box*6Export*9hashbrown*3map*7HashMap*10rustc_hash*13FxBuildHasher*7collect*6Extend*6extend*5chain*5Chain*11LocalExport*0*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*16propfan_bytecode*7operand*5Label*8liveness*11find_blocks*0*6traits*8iterator*8Iterator*4fold*8for_each*4call*5Block*5alloc*3vec*3Vec*14extend_trusted*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*16propfan_bytecode*8function*7Handler*7builder*8assemble*7Builder*5draft*0*6traits*8iterator*8Iterator*4fold*8for_each*4call*5alloc*3vec*3Vec*14extend_trusted*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*3std*4path*7PathBuf*7propfan*4main*0*6traits*8iterator*8Iterator*4fold*8for_each*4call*5alloc*6string*6String*3vec*3Vec*14extend_trusted*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*5alloc*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*6stored*6Record*9of_source*0*6traits*8iterator*8Iterator*8try_fold*12GenericShunt*6option*6Option*8try_fold*12try_for_each*4call*8function*8Bytecode*3ops*12control_flow*11ControlFlow*5Break*0*0*0*
-  .text.*4core*4iter*8adapters*3map*3Map*6filter*6Filter*5slice*4iter*4Iter*10propfan_vm*2gc*2Gc*8function*16FunctionCodeCell*6option*6Option*9idle_code*15LinkedFunctions*4iter*0*7profile*2cx*2Cx*21warm_stored_functions*0*0*22optimized_and_foreseen*0*6traits*8iterator*8Iterator*4fold*11filter_fold*8Ripeness*0*0*0*
-  .text.*4core*4iter*8adapters*3rev*3Rev*5alloc*3vec*9into_iter*8IntoIter*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*8function*8Bytecode*6traits*8iterator*8Iterator*4fold*8for_each*4call*6stored*6decode*0*0*
-  .text.*4core*4iter*8adapters*3rev*3Rev*5slice*4iter*4Iter*6traits*8iterator*8Iterator*8try_fold*4take*4Take*8try_fold*5check*3ops*12control_flow*11ControlFlow*5range*5Range*8find_map*5check*12propfan_heap*9old_space*8OldSpace*8take_run*0*0*0*
-  .text.*4core*4iter*8adapters*5chain*5Chain*5array*4iter*8IntoIter*14propfan_syntax*5scope*5types*7ScopeId*1_E*6option*8IntoIter*6traits*8iterator*8Iterator*8try_fold*3map*12map_try_fold*3Map*3ops*5range*5Range*6Scopes*9variables*0*12control_flow*11ControlFlow*5VarId*8Variable*16propfan_bytecode*9generator*9functions*9Generator*26reserve_function_variables*00*7flatten*13FlattenCompat*13iter_try_fold*7flatten*8try_fold*7flatten*4find*5check*0*0*0*0*0*
-  .text.*4core*4iter*8adapters*5chain*5Chain*5array*4iter*8IntoIter*6option*6Option*14propfan_syntax*5names*4Name*1_E*2_EE*6traits*8iterator*8Iterator*4fold*3map*8map_fold*16propfan_bytecode*8function*8Constant*9generator*8literals*9Generator*4site*0*8for_each*4call*5alloc*3vec*3Vec*14extend_trusted*3Map*0*0*0*
-  .text.*4core*4iter*8adapters*6cloned*6Cloned*5slice*4iter*4Iter*3std*3ffi*6os_str*8OsString*6traits*8iterator*8Iterator*4fold*3map*8map_fold*5alloc*6string*6String*7propfan*12command_line*7text_of*8for_each*4call*3vec*3Vec*14extend_trusted*3Map*0*0*0*
-  .text.*4core*5array*3_3ma*16propfan_builtins*6object*17define_properties*0*6option*6Option*10propfan_vm*5value*5Value*
-  .text.*4core*5array*4_3map*16propfan_bytecode*9generator*10coroutines*9Generator*15begin_coroutine*0*7builder*5Patch*
-  .text.*4core*5array*5drain*5Drain*16propfan_bytecode*6stored*11Description*3ops*9try_trait*17NeverShortCircuit*5alloc*4sync*3Arc*8template*16FunctionTemplate*10wrap_mut_1*11load_source*1_E*0*0*8function*5FnMut*8call_mut*
-  .text.*4core*5slice*4sort*6shared*9smallsort*12sort4_stable*13propfan_cache*4pack*5Entry*20sort_unstable_by_key*3Key*10PackWriter*6commit*0*0*
-  .text.*4core*5slice*4sort*6shared*9smallsort*18small_sort_general*13propfan_cache*4pack*5Entry*20sort_unstable_by_key*3Key*10PackWriter*6commit*0*0*
-  .text.*4core*5slice*4sort*6shared*9smallsort*25insertion_sort_shift_left*13propfan_cache*4pack*5Entry*20sort_unstable_by_key*3Key*10PackWriter*6commit*0*0*
-  .text.*4core*5slice*4sort*6shared*9smallsort*25insertion_sort_shift_left*14propfan_syntax*4lazy*7Summary*5alloc*5slice*11sort_by_key*9Summaries*3new*0*0*
-  .text.*4core*5slice*4sort*6shared*9smallsort*31small_sort_general_with_scratch*14propfan_syntax*4lazy*7Summary*5alloc*5slice*11sort_by_key*9Summaries*3new*0*0*
-  .text.*4core*5slice*4sort*6stable*14driftsort_main*14propfan_syntax*4lazy*7Summary*5alloc*5slice*11sort_by_key*9Summaries*3new*0*0*3vec*3Vec*
-  .text.*4core*5slice*4sort*6stable*5drift*4sort*14propfan_syntax*4lazy*7Summary*5alloc*5slice*11sort_by_key*9Summaries*3new*0*0*
-  .text.*4core*5slice*4sort*6stable*9quicksort*9quicksort*14propfan_syntax*4lazy*7Summary*5alloc*5slice*11sort_by_key*9Summaries*3new*0*0*
-  .text.*4core*5slice*4sort*8unstable*7ipnsort*13propfan_cache*4pack*5Entry*20sort_unstable_by_key*3Key*10PackWriter*6commit*0*0*
-  .text.*4core*5slice*4sort*8unstable*9quicksort*9quicksort*13propfan_cache*4pack*5Entry*20sort_unstable_by_key*3Key*10PackWriter*6commit*0*0*
-  .text.*4core*5slice*6memchr*14memchr_aligned*
+  .text.*4core*4cell*4once*8OnceCell*5alloc*3vec*3Vec*
+  .text.*4core*4cell*4once*8OnceCell*5alloc*5boxed*3Box*
+  .text.*4core*4hash*3sip*6Hasher*11Sip13Rounds*6Hasher*5write*
+  .text.*4core*4iter*8adapters*10filter_map*9FilterMap*6filter*6Filter*
+  .text.*4core*4iter*8adapters*12GenericShunt*3map*3Map*5slice*
+  .text.*4core*4iter*8adapters*7flatten*13FlattenCompat*3map*3Map*
+  .text.*4core*5slice*4sort*6shared*9smallsort*12sort4_stable*13propfan_cache*
+  .text.*4core*5slice*4sort*6shared*9smallsort*18small_sort_general*13propfan_cache*
+  .text.*4core*5slice*4sort*6shared*9smallsort*25insertion_sort_shift_left*13propfan_cache*
+  .text.*4core*5slice*4sort*6shared*9smallsort*25insertion_sort_shift_left*14propfan_syntax*
+  .text.*4core*5slice*4sort*6stable*14driftsort_main*14propfan_syntax*4lazy*
+  .text.*4core*5slice*4sort*6stable*5drift*4sort*14propfan_syntax*
+  .text.*4core*5slice*4sort*6stable*9quicksort*9quicksort*14propfan_syntax*
+  .text.*4core*5slice*4sort*8unstable*7ipnsort*13propfan_cache*4pack*
+  .text.*4core*5slice*4sort*8unstable*9quicksort*9quicksort*13propfan_cache*
   .text.*4core*5slice*6memchr*15memrchr_aligned*
-  .text.*4core*6option*6Option*10propfan_vm*2gc*2Gc*6string*10StringCell*11is_some_and*9operators*5value*5Value*15strictly_equals*0*
   .text.*4core*9core_arch*3x86*5xsave*7__xgetbv*
-  .text.*4itoa*8Unsigned*3fmt*
-  .text.*5alloc*11collections*5btree*3map*8IntoIter*10dying_next*14propfan_regexp*
-  .text.*5alloc*11collections*5btree*3map*8IntoIter*11propfan_asm*7mapping*11DualMapping*10dying_next*14propfan_regexp*
-  .text.*5alloc*11collections*5btree*3map*8IntoIter*7set_val*9SetValZST*10dying_next*14propfan_regexp*
-  .text.*5alloc*11collections*5btree*6remove*4node*6Handle*7NodeRef*6marker*3Mut*3std*3sys*3pal*4unix*14stack_overflow*11thread_info*10ThreadInfo*4Leaf*2KV*14remove_leaf_kv*3map*5entry*13OccupiedEntry*9remove_kv*0*5alloc*6Global*
-  .text.*5alloc*11collections*9vec_deque*8VecDeque*10propfan_vm*4jobs*3Job*4grow*
-  .text.*5alloc*2io*4read*19default_read_to_end*16small_probe_read*3std*2fs*4File*
+  .text.*5alloc*11collections*5btree*6remove*4node*6Handle*7NodeRef*
+  .text.*5alloc*11collections*9vec_deque*8VecDeque*10propfan_vm*4jobs*3Job*
+  .text.*5alloc*2io*4read*19default_read_to_end*16small_probe_read*3std*2fs*
   .text.*5alloc*2io*4read*19default_read_to_end*3std*2fs*4File*
-  .text.*5alloc*2io*8buffered*9bufwriter*9BufWriter*8tempfile*4file*13NamedTempFile*9flush_buf*13propfan_cache*
-  .text.*5alloc*2io*8buffered*9bufwriter*9BufWriter*9flush_buf*8BufGuard*4core*3ops*4drop*4Drop*4drop*
-  .text.*5alloc*2io*8buffered*9bufwriter*9BufWriter*9flush_buf*8BufGuard*9remaining*
-  .text.*5alloc*3ffi*5c_str*4core*3ffi*5c_str*4CStr*6borrow*7ToOwned*8to_owned*
+  .text.*5alloc*2io*8buffered*9bufwriter*9BufWriter*8tempfile*4file*
   .text.*5alloc*3ffi*5c_str*7CString*19__from_vec_unchecked*
   .text.*5alloc*3fmt*6format*12format_inner*
-  .text.*5alloc*3str*5slice*4Join*4join*7propfan*
-  .text.*5alloc*3str*5slice*6Concat*6concat*16propfan_bytecode*
-  .text.*5alloc*3vec*11spec_extend*3Vec*16propfan_bytecode*7operand*3Src*10SpecExtend*4core*4iter*8adapters*3map*3Map*6filter*6Filter*7flatten*7FlatMap*9enumerate*9Enumerate*5slice*4iter*4Iter*10take_while*9TakeWhile*7sources*10successors*10Successors*8liveness*11RegisterSet*4iter*00*0*0*0*9generator*10coroutines*9Generator*16finish_coroutine*0*7convert*4From*3Reg*4from*11spec_extend*
-  .text.*5alloc*3vec*11spec_extend*3Vec*16propfan_bytecode*7operand*5Label*10SpecExtend*4core*4iter*8adapters*7flatten*7FlatMap*5slice*4iter*4Iter*8function*7Handler*3_NCN*8liveness*11find_blocks*0*11spec_extend*
-  .text.*5alloc*3vec*11spec_extend*3Vec*6string*6String*10SpecExtend*4core*4iter*8adapters*3map*3Map*6lexopt*7RawArgs*7propfan*12command_line*7text_of*11spec_extend*
-  .text.*5alloc*3vec*14spec_from_elem*14propfan_syntax*5scope*4info*10ScopeChain*12SpecFromElem*9from_elem*5alloc*6Global*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*10propfan_vm*2gc*2Gc*6record*6Record*6module*10ModuleData*12SpecFromIter*4core*4iter*8adapters*12GenericShunt*3map*3Map*5slice*4iter*4Iter*13ModuleRequest*4link*4link*0*6result*6Result*5value*5Throw*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*10propfan_vm*5cache*13PropertyCache*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*16propfan_bytecode*8function*9CacheInfo*8feedback*2gc*2Gc*8function*16FunctionCodeCell*9make_body*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*10propfan_vm*5cache*4Case*12SpecFromIter*8smallvec*9iterators*8intoiter*8IntoIter*8_EE9from_*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*10propfan_vm*5value*5Value*12SpecFromIter*4core*4iter*8adapters*10filter_map*9FilterMap*6filter*6Filter*3map*3Map*3ops*5range*5Range*5shape*2gc*2Gc*9ShapeCell*7entries*0*0*6object*8ordinary*21list_enumerable_names*0*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*10propfan_vm*6module*13ModuleRequest*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*6module*13ModuleRequest*6all_of*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*10propfan_vm*6module*7Foreign*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*6module*11ImportEntry*12Declarations*2of*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*13propfan_cache*3Key*2of*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*4lazy*12LazyFunction*16SkippedFunctions*3new*0*5scope*4info*10FlatScopes*2of*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*5names*4Name*16propfan_bytecode*9generator*8literals*9Generator*12plain_object*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*12SpecFromIter*4core*4iter*8adapters*3map*3Map*6filter*6Filter*10filter_map*9FilterMap*3ops*5range*5Range*14propfan_syntax*5scope*6Scopes*9variables*0*16propfan_bytecode*9generator*6scopes*9Generator*11start_scope*00*0*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*12SpecFromIter*4core*4iter*8adapters*3map*3Map*6filter*6Filter*3zip*3Zip*3ops*5range*9RangeFrom*5slice*4iter*4Iter*10propfan_vm*5value*5Value*6object*8ordinary*2gc*2Gc*10ObjectCell*17ordinary_own_keys*0*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*14propfan_syntax*3ast*12FunctionInfo*6parser*8function*6Header*7context*7Context*12SpecFromIter*4core*4iter*8adapters*3map*3Map*3zip*3Zip*5slice*4iter*4Iter*4lazy*12LazyFunction*9into_iter*8IntoIter*16SkippedFunctions*3new*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*14propfan_syntax*4lazy*12LazyFunction*12SpecFromIter*4core*4iter*8adapters*12GenericShunt*3map*3Map*5slice*4iter*4Iter*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*6stored*6Record*6encode*0*6option*6Option*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*16propfan_bytecode*7operand*5Label*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*3ast*4Case*9generator*10statements*9Generator*6switch*00*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*16propfan_bytecode*7operand*5Label*12SpecFromIter*4core*4iter*8adapters*3map*3Map*6copied*6Copied*5slice*4iter*4Iter*7builder*8assemble*7Builder*5draft*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*16propfan_bytecode*8function*7Handler*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*7builder*8assemble*7Builder*5draft*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*16propfan_bytecode*8function*8Constant*12SpecFromIter*4core*4iter*8adapters*3map*3Map*10filter_map*9FilterMap*5slice*4iter*4Iter*6option*6Option*14propfan_syntax*3ast*8Argument*9generator*8literals*9Generator*13array_literal*0*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*16propfan_bytecode*8function*8Constant*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5chain*5Chain*5array*4iter*8IntoIter*6option*6Option*14propfan_syntax*5names*4Name*1_E*2_EE*9generator*8literals*9Generator*4site*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*16propfan_bytecode*8liveness*5Block*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*7operand*5Label*11find_blocks*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*3std*3ffi*6os_str*8OsString*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*7convert*4Into*4into*9from_iter*7propfan*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*3std*3ffi*6os_str*8OsString*12SpecFromIter*4core*4iter*8adapters*4skip*4Skip*3env*6ArgsOs*9from_iter*7propfan*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*3std*4path*7PathBuf*2fs*8Metadata*12SpecFromIter*4core*4iter*8adapters*10filter_map*9FilterMap*6filter*6Filter*7flatten*7Flatten*7ReadDir*13propfan_cache*6folder*6Folder*5files*0*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*4core*6option*6Option*16propfan_bytecode*9generator*7control*4Exit*7operand*5Label*12SpecFromIter*4iter*8adapters*5chain*5Chain*3map*3Map*5slice*4iter*4Iter*9Generator*11try_finally*13try_statement*0*0*0*8IntoIter*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*12SpecFromIter*4core*4iter*8adapters*6cloned*6Cloned*5slice*4iter*4Iter*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*8function*8Bytecode*12SpecFromIter*4core*4iter*8adapters*12GenericShunt*3map*3Map*5slice*4iter*4Iter*6stored*6Record*9of_source*0*6option*6Option*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*8function*8Bytecode*12SpecFromIter*4core*4iter*8adapters*12GenericShunt*3map*3Map*5slice*4iter*4Iter*6stored*6Record*9of_source*14propfan_syntax*6module*12ModuleRecord*5names*5Names*0*6option*6Option*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*5boxed*3Box*16propfan_bytecode*7operand*5Label*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*7builder*8assemble*7Builder*5draft*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*6string*6String*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*3std*4path*7PathBuf*7propfan*4main*0*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*6string*6String*12SpecFromIter*4core*4iter*8adapters*3map*3Map*6cloned*6Cloned*5slice*4iter*4Iter*3std*3ffi*6os_str*8OsString*7propfan*12command_line*7text_of*9from_iter*
-  .text.*5alloc*3vec*14spec_from_iter*3Vec*7propfan*5value*5Value*12SpecFromIter*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*10propfan_vm*5value*5Value*8function*10Invocation*4rest*0*9from_iter*
-  .text.*5alloc*3vec*16in_place_collect*18from_iter_in_place*4core*4iter*8adapters*12GenericShunt*3map*3Map*9into_iter*8IntoIter*6string*6String*7propfan*7convert*3Vec*6IntoJs*7into_js*0*6result*6Result*5error*5Error*5value*5Value*12propfan_host*
-  .text.*5alloc*3vec*3Vec*10propfan_vm*5cache*13PropertyCache*16into_boxed_slice*
-  .text.*5alloc*3vec*3Vec*14propfan_syntax*4lazy*8EvalSite*16into_boxed_slice*16propfan_bytecode*
-  .text.*5alloc*3vec*3Vec*14propfan_syntax*5scope*4info*10ScopeChain*11extend_with*
+  .text.*5alloc*3vec*21spec_from_iter_nested*3Vec*3std*4path*4Path*
+  .text.*5alloc*3vec*21spec_from_iter_nested*3Vec*6string*6String*18SpecFromIterNested*
   .text.*5alloc*3vec*3Vec*16propfan_bytecode*8function*8Constant*16into_boxed_slice*
-  .text.*5alloc*3vec*3Vec*16propfan_bytecode*9generator*6scopes*9HeapScope*8truncate*
-  .text.*5alloc*3vec*3Vec*17extend_from_slice*16propfan_bytecode*
-  .text.*5alloc*3vec*3Vec*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*16into_boxed_slice*
-  .text.*5alloc*3vec*3Vec*5boxed*3Box*16propfan_bytecode*7operand*5Label*16into_boxed_slice*
-  .text.*5alloc*3vec*3Vec*6string*6String*6insert*12propfan_host*
-  .text.*5alloc*3vec*3Vec*7propfan*5value*5Value*4core*5clone*5Clone*5clone*12propfan_host*
-  .text.*5alloc*3vec*9into_iter*8IntoIter*14propfan_syntax*6parser*15SkippedFunction*4core*4iter*6traits*8iterator*8Iterator*4fold*8adapters*3map*8map_fold*4lazy*12LazyFunction*7program*6Parser*6finish*0*8for_each*4call*3Vec*14extend_trusted*3Map*0*0*0*
-  .text.*5alloc*3vec*9into_iter*8IntoIter*14propfan_syntax*6parser*8EvalCall*4core*4iter*6traits*8iterator*8Iterator*4fold*8adapters*3map*8map_fold*4lazy*8EvalSite*7program*6Parser*6finish*0*8for_each*4call*3Vec*14extend_trusted*3Map*0*0*0*
-  .text.*5alloc*3vec*9into_iter*8IntoIter*16propfan_bytecode*6stored*11Description*4core*4iter*6traits*8iterator*8Iterator*8try_fold*13in_place_drop*11InPlaceDrop*4sync*3Arc*8template*16FunctionTemplate*8adapters*3map*12map_try_fold*6result*6Result*6decode*0*16in_place_collect*24write_in_place_with_drop*0*0*
-  .text.*5alloc*3vec*9into_iter*8IntoIter*4core*4iter*6traits*8iterator*8Iterator*4fold*8for_each*4call*10propfan_vm*6object*8ordinary*2gc*2Gc*10ObjectCell*17ordinary_own_keys*0*0*
-  .text.*5alloc*3vec*9into_iter*8IntoIter*6string*6String*4core*4iter*6traits*8iterator*8Iterator*8try_fold*13in_place_drop*11InPlaceDrop*7propfan*5value*5Value*8adapters*3map*12map_try_fold*6result*6Result*5error*5Error*3ops*12control_flow*11ControlFlow*7convert*3Vec*6IntoJs*7into_js*0*12GenericShunt*3Map*8try_fold*16in_place_collect*24write_in_place_with_drop*0*0*0*12propfan_host*
-  .text.*5alloc*4sync*32arcinner_layout_for_value_layout*
+  .text.*5alloc*3vec*3Vec*4sync*3Arc*16propfan_bytecode*8template*
+  .text.*5alloc*3vec*3Vec*6string*6String*10insert_mut*12propfan_host*
+  .text.*5alloc*3vec*3Vec*6string*6String*6retain*7propfan*
   .text.*5alloc*4sync*3Arc*14propfan_syntax*5names*5Names*9drop_slow*
   .text.*5alloc*4sync*3Arc*16propfan_bytecode*8liveness*11RegisterSet*9drop_slow*
-  .text.*5alloc*4sync*3Arc*3std*3sys*2fs*4unix*12InnerReadDir*9drop_slow*
-  .text.*5alloc*4sync*3Arc*3std*4sync*6poison*5mutex*5Mutex*11propfan_asm*10code_space*6Chunks*9drop_slow*14propfan_regexp*
-  .text.*5alloc*4sync*3Arc*3std*6thread*6thread*5Inner*5alloc*6System*9drop_slow*
-  .text.*5alloc*4sync*3Arc*3std*6thread*9lifecycle*6Packet*9drop_slow*12propfan_heap*
+  .text.*5alloc*4sync*3Arc*3std*3sys*2fs*4unix*
+  .text.*5alloc*4sync*3Arc*3std*4sync*6poison*5mutex*
+  .text.*5alloc*4sync*3Arc*3std*6thread*6thread*5Inner*
+  .text.*5alloc*4sync*3Arc*3std*6thread*9lifecycle*6Packet*
   .text.*5alloc*5alloc*6Global*4core*5alloc*9Allocator*4grow*
-  .text.*5alloc*5boxed*4iter*3Box*10propfan_vm*2gc*5Field*5value*5Value*4core*4iter*6traits*7collect*12FromIterator*9from_iter*8adapters*3map*3Map*6copied*6Copied*5slice*4iter*4Iter*3new*
-  .text.*5alloc*5boxed*4iter*3Box*10propfan_vm*8feedback*8CallSite*4core*4iter*6traits*7collect*12FromIterator*9from_iter*8adapters*4take*4Take*7sources*11repeat_with*10RepeatWith*7default*7Default*7default*
-  .text.*5alloc*5boxed*4iter*3Box*16propfan_bytecode*7operand*5Label*4core*4iter*6traits*7collect*12FromIterator*9from_iter*8adapters*3map*3Map*6copied*6Copied*5slice*4iter*4Iter*7builder*8assemble*7Builder*5draft*0*
-  .text.*5alloc*5boxed*4iter*3Box*16propfan_bytecode*8function*7Handler*4core*4iter*6traits*7collect*12FromIterator*9from_iter*8adapters*3map*3Map*5slice*4iter*4Iter*7builder*8assemble*7Builder*5draft*0*
-  .text.*5alloc*5boxed*4iter*3Box*4core*4iter*6traits*7collect*12FromIterator*9from_iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*5names*4Name*16propfan_bytecode*9generator*8literals*9Generator*12plain_object*0*
-  .text.*5alloc*5slice*6concat*12propfan_host*
+  .text.*5alloc*5slice*6Concat*6concat*12propfan_host*
   .text.*5alloc*6string*6String*15from_utf8_lossy*
-  .text.*5alloc*6string*6String*17try_reserve_exact*
+  .text.*5alloc*6string*6String*4core*3fmt*5Write*10write_char*
   .text.*5alloc*6string*6String*4core*3fmt*5Write*9write_str*
-  .text.*5alloc*6string*6String*4core*5clone*5Clone*5clone*
   .text.*5alloc*7raw_vec*11RawVecInner*11finish_grow*
   .text.*5alloc*7raw_vec*11RawVecInner*11finish_grow*10propfan_vm*
   .text.*5alloc*7raw_vec*11RawVecInner*11finish_grow*12propfan_heap*
@@ -1008,244 +634,132 @@ SECTIONS { .text.first : { *(
   .text.*5alloc*7raw_vec*11RawVecInner*11finish_grow*3std*
   .text.*5alloc*7raw_vec*11RawVecInner*11finish_grow*7propfan*
   .text.*5alloc*7raw_vec*11RawVecInner*7reserve*21do_reserve_and_handle*5alloc*6Global*
-  .text.*5alloc*7raw_vec*11RawVecInner*7reserve*21do_reserve_and_handle*5alloc*6Global*10propfan_vm*
-  .text.*5alloc*7raw_vec*11RawVecInner*7reserve*21do_reserve_and_handle*5alloc*6Global*14propfan_syntax*
-  .text.*5alloc*7raw_vec*11RawVecInner*7reserve*21do_reserve_and_handle*5alloc*6Global*16propfan_bytecode*
-  .text.*5alloc*7raw_vec*11RawVecInner*7reserve*21do_reserve_and_handle*5alloc*6Global*3std*
-  .text.*5alloc*7raw_vec*11RawVecInner*7reserve*21do_reserve_and_handle*5alloc*6Global*7propfan*
-  .text.*5alloc*7raw_vec*6RawVec*10propfan_vm*2gc*2Gc*6record*6Record*6module*10ModuleData*8grow_one*
   .text.*5alloc*7raw_vec*6RawVec*10propfan_vm*4jobs*3Job*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*10propfan_vm*5shape*5table*5Entry*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*13propfan_cache*3Key*16propfan_bytecode*6stored*6Record*8grow_one*7propfan*
+  .text.*5alloc*7raw_vec*6RawVec*10propfan_vm*5shape*5table*5Entry*
+  .text.*5alloc*7raw_vec*6RawVec*12propfan_heap*4cell*7RawCell*8grow_one*
+  .text.*5alloc*7raw_vec*6RawVec*13propfan_cache*3Key*16propfan_bytecode*6stored*
   .text.*5alloc*7raw_vec*6RawVec*13propfan_cache*4pack*5Entry*8grow_one*
   .text.*5alloc*7raw_vec*6RawVec*14propfan_regexp*3ast*4Node*8grow_one*
   .text.*5alloc*7raw_vec*6RawVec*14propfan_regexp*3ast*5Class*8grow_one*
+  .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*3ast*15HoistedFunction*8grow_one*
   .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*4lazy*7Summary*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*5scope*4info*10ScopeChain*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*5scope*4info*6Layout*5names*5Names*3vec*3Vec*12HeapVariable*8grow_one*
+  .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*5scope*4info*10ScopeChain*
+  .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*5scope*4info*6Layout*
   .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*5scope*5Scope*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*5scope*5types*10Resolution*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*5scope*5types*3Ref*8grow_one*
   .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*5scope*9Reference*8grow_one*
+  .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*6estree*4Node*8grow_one*
   .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*6parser*15SkippedFunction*8grow_one*
   .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*6parser*5Label*8grow_one*
+  .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*6parser*6module*15ExportSpecifier*
   .text.*5alloc*7raw_vec*6RawVec*14propfan_syntax*6parser*8EvalCall*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*16propfan_bytecode*6verify*9Enclosing*8grow_one*
   .text.*5alloc*7raw_vec*6RawVec*16propfan_bytecode*7opcodes*11Instruction*8grow_one*
   .text.*5alloc*7raw_vec*6RawVec*16propfan_bytecode*7operand*3Reg*8grow_one*
   .text.*5alloc*7raw_vec*6RawVec*16propfan_bytecode*8function*7Handler*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*16propfan_bytecode*8function*8Constant*8grow_one*
   .text.*5alloc*7raw_vec*6RawVec*16propfan_bytecode*8function*9CacheInfo*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*3std*3ffi*6os_str*8OsString*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*3std*4path*7PathBuf*8grow_one*7propfan*
-  .text.*5alloc*7raw_vec*6RawVec*3vec*3Vec*8grow_one*3std*
-  .text.*5alloc*7raw_vec*6RawVec*4core*6option*6Option*3_E8g*16propfan_builtins*
-  .text.*5alloc*7raw_vec*6RawVec*4sync*3Arc*16propfan_bytecode*8function*8Bytecode*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*8function*8Bytecode*8grow_one*
+  .text.*5alloc*7raw_vec*6RawVec*16propfan_bytecode*9generator*7control*7Control*
+  .text.*5alloc*7raw_vec*6RawVec*1_Q*2_Nt*10propfan_vm*2cx*
+  .text.*5alloc*7raw_vec*6RawVec*3std*4path*7PathBuf*8grow_one*
+  .text.*5alloc*7raw_vec*6RawVec*3vec*3Vec*16propfan_bytecode*7operand*
+  .text.*5alloc*7raw_vec*6RawVec*4core*3ops*5range*5Range*
+  .text.*5alloc*7raw_vec*6RawVec*4core*6option*6Option*3_E8g*
+  .text.*5alloc*7raw_vec*6RawVec*4sync*3Arc*16propfan_bytecode*8function*
+  .text.*5alloc*7raw_vec*6RawVec*4sync*3Arc*16propfan_bytecode*8template*
+  .text.*5alloc*7raw_vec*6RawVec*5boxed*3Box*16propfan_bytecode*7operand*
+  .text.*5alloc*7raw_vec*6RawVec*6string*6String*8grow_one*3std*
   .text.*5alloc*7raw_vec*6RawVec*8grow_one*
-  .text.*5alloc*7raw_vec*6RawVec*8grow_one*12propfan_heap*
-  .text.*5alloc*7raw_vec*6RawVec*8grow_one*14propfan_regexp*
-  .text.*5alloc*7raw_vec*6RawVec*8grow_one*14propfan_syntax*
-  .text.*5alloc*7raw_vec*6RawVec*8grow_one*16propfan_bytecode*
   .text.*6lexopt*6Parser*18raw_optional_value*
-  .text.*6lexopt*6Parser*3new*
   .text.*6lexopt*6Parser*4next*
-  .text.*6lexopt*6Parser*5value*
-  .text.*6lexopt*6Parser*8raw_args*
-  .text.*6lexopt*7RawArgs*4core*4iter*6traits*8iterator*8Iterator*4next*
-  .text.*6lexopt*7RawArgs*4peek*
   .text.*6memchr*4arch*6x86_64*6memchr*10memchr_raw*6detect*
   .text.*6memchr*4arch*6x86_64*6memchr*10memchr_raw*9find_avx2*
   .text.*6memchr*4arch*6x86_64*6memchr*11memchr3_raw*6detect*
   .text.*6memchr*4arch*6x86_64*6memchr*11memchr3_raw*9find_avx2*
   .text.*6memchr*4arch*6x86_64*6memchr*11memrchr_raw*6detect*
   .text.*6memchr*4arch*6x86_64*6memchr*11memrchr_raw*9find_avx2*
-  .text.*7___rustc*11___rdl_alloc*
   .text.*7___rustc*12___rust_alloc*
-  .text.*7___rustc*13___rdl_dealloc*
-  .text.*7___rustc*13___rdl_realloc*
-  .text.*7___rustc*14___rust_dealloc*
-  .text.*7___rustc*14___rust_realloc*
-  .text.*7___rustc*18___rdl_alloc_zeroed*
-  .text.*7___rustc*19___rust_alloc_zeroed*
-  .text.*7___rustc*35___rust_no_alloc_shim_is_unstable_v2*
-  .text.*7bumpalo*11collections*7raw_vec*6RawVec*14propfan_syntax*3ast*4Expr*25reserve_internal_or_panic*
-  .text.*7bumpalo*11collections*7raw_vec*6RawVec*14propfan_syntax*3ast*4Link*25reserve_internal_or_panic*
-  .text.*7bumpalo*11collections*7raw_vec*6RawVec*14propfan_syntax*3ast*7Element*25reserve_internal_or_panic*
-  .text.*7bumpalo*11collections*7raw_vec*6RawVec*14propfan_syntax*3ast*8Property*25reserve_internal_or_panic*
+  .text.*7bumpalo*11collections*7raw_vec*6RawVec*14propfan_syntax*3ast*15PatternProperty*
+  .text.*7bumpalo*11collections*7raw_vec*6RawVec*14propfan_syntax*3ast*4Expr*
+  .text.*7bumpalo*11collections*7raw_vec*6RawVec*14propfan_syntax*3ast*4Link*
+  .text.*7bumpalo*11collections*7raw_vec*6RawVec*14propfan_syntax*3ast*6Branch*
   .text.*7bumpalo*4Bump*17alloc_layout_slow*
-  .text.*7bumpalo*4Bump*3new*
   .text.*7bumpalo*4Bump*5alloc*5Alloc*7realloc*14propfan_syntax*
-  .text.*7memmap2*11MmapOptions*12validate_len*
-  .text.*7memmap2*2os*8file_len*
   .text.*7memmap2*2os*9MmapInner*3map*
   .text.*7propfan*10code_cache*4Unit*16propfan_bytecode*6stored*5Store*4keep*
   .text.*7propfan*10code_cache*4Unit*16propfan_bytecode*6stored*5Store*6record*
-  .text.*7propfan*10code_cache*6writer*6Writer*5close*
-  .text.*7propfan*10code_cache*6writer*6Writer*5serve*
   .text.*7propfan*10code_cache*6writer*6Writer*5write*
-  .text.*7propfan*10code_cache*7Caching*5start*
   .text.*7propfan*10code_cache*7Caching*6source*
-  .text.*7propfan*10code_cache*7Program*15revise_profiles*
   .text.*7propfan*10code_cache*7context*7Context*16close_code_cache*
-  .text.*7propfan*10code_cache*7context*7Context*18without_code_cache*4core*6result*6Result*6script*6Script*5error*5Error*12propfan_host*7program*10start_text*0*
-  .text.*7propfan*12command_line*10scripts_of*
   .text.*7propfan*12command_line*11CommandLine*5parse*
   .text.*7propfan*12command_line*7text_of*
-  .text.*7propfan*13or_unreadable*
-  .text.*7propfan*13or_unreadable*3std*4path*7PathBuf*
   .text.*7propfan*4exit*
   .text.*7propfan*4main*
   .text.*7propfan*5cache*6locate*
   .text.*7propfan*5value*3Key*3raw*
-  .text.*7propfan*5value*3Key*4core*7convert*4From*4from*
-  .text.*7propfan*5value*5Value*10raw_object*
   .text.*7propfan*5value*5Value*11call_method*
-  .text.*7propfan*5value*5Value*15define_accessor*
   .text.*7propfan*5value*5Value*17other_than_number*
   .text.*7propfan*5value*5Value*3raw*
-  .text.*7propfan*5value*5Value*3set*5alloc*6string*6String*12propfan_host*
-  .text.*7propfan*5value*5Value*4call*
-  .text.*7propfan*5value*5Value*6define*
-  .text.*7propfan*5value*5Value*7set_key*
   .text.*7propfan*5value*5Value*8raw_list*
-  .text.*7propfan*5value*5Value*9is_string*
-  .text.*7propfan*5value*5Value*9to_string*
-  .text.*7propfan*5value*5Value*9to_string*0*4core*3ops*8function*6FnOnce*10propfan_vm*2cx*2Cx*9call_once*
+  .text.*7propfan*5value*5Value*9to_string*0*4core*3ops*
+  .text.*7propfan*5watch*
   .text.*7propfan*6finish*
-  .text.*7propfan*6module*6Module*3raw*
-  .text.*7propfan*6module*6Module*8evaluate*
-  .text.*7propfan*6module*7context*7Context*11load_module*
-  .text.*7propfan*6module*7context*7Context*17set_module_loader*12propfan_host*7modules*10es_modules*6Loader*
+  .text.*7propfan*6module*6Loader*5named*
+  .text.*7propfan*6module*7context*7Context*17set_module_loader*12propfan_host*7modules*
   .text.*7propfan*6script*11instantiate*
-  .text.*7propfan*6script*6Script*3run*
-  .text.*7propfan*6script*7context*7Context*14compile_script*5alloc*6string*6String*12propfan_host*
-  .text.*7propfan*6script*7context*7Context*16compile_function*12propfan_host*
-  .text.*7propfan*6script*7context*7Context*16compile_function*5alloc*6string*6String*0*12propfan_host*
-  .text.*7propfan*6script*7context*7Context*16compile_function*5alloc*6string*6String*12propfan_host*
-  .text.*7propfan*7context*7Context*11run_briefly*5value*5Value*6string*0*0*
-  .text.*7propfan*7context*7Context*14set_time_limit*
-  .text.*7propfan*7context*7Context*3run*4core*6result*6Result*5error*5Error*11as_one_call*7promise*8run_jobs*0*0*0*
-  .text.*7propfan*7context*7Context*3run*5alloc*4sync*3Arc*16propfan_bytecode*8template*16FunctionTemplate*6script*7compile*0*0*
-  .text.*7propfan*7context*7Context*3run*5value*5Value*13run_for_value*10propfan_vm*2gc*2Gc*6object*5array*9ArrayCell*5array*0*0*0*
-  .text.*7propfan*7context*7Context*3run*5value*5Value*13run_for_value*10propfan_vm*2gc*2Gc*6object*5class*8Internal*7promise*11PromiseData*6module*6Module*8evaluate*0*0*0*
-  .text.*7propfan*7context*7Context*3run*5value*5Value*13run_for_value*10propfan_vm*2gc*2Gc*6record*6Record*6module*10ModuleData*6module*11load_module*0*0*0*
-  .text.*7propfan*7context*7Context*3run*5value*5Value*13run_for_value*10propfan_vm*5value*5Value*4call*0*0*0*
-  .text.*7propfan*7context*7Context*3run*5value*5Value*13run_for_value*10propfan_vm*5value*5Value*6script*6Script*3run*0*0*0*
-  .text.*7propfan*7context*7Context*3run*5value*5Value*13run_for_value*10propfan_vm*5value*5Value*7get_key*0*0*0*
-  .text.*7propfan*7context*7Context*3run*5value*5Value*7set_key*0*0*
-  .text.*7propfan*7context*7Context*3run*5value*5Value*9define_as*15define_accessor*0*0*0*
-  .text.*7propfan*7context*7Context*3run*5value*5Value*9define_as*6define*0*0*0*
-  .text.*7propfan*7context*7Context*3run*7promise*12PromiseState*7Promise*5state*0*0*
-  .text.*7propfan*7context*7Context*3run*7promise*7Promise*12mark_handled*0*0*
-  .text.*7propfan*7context*7Context*4make*10propfan_vm*2gc*2Gc*6object*10ObjectCell*3new*0*
-  .text.*7propfan*7context*7Context*5array*
-  .text.*7propfan*7context*7Context*6global*
-  .text.*7propfan*7context*7Context*6object*
-  .text.*7propfan*7context*7Context*6string*
+  .text.*7propfan*6script*7context*7Context*14compile_script*5alloc*6string*
+  .text.*7propfan*6script*7context*7Context*16compile_function*5alloc*6string*
+  .text.*7propfan*7context*7Context*11run_briefly*5value*5Value*6string*
+  .text.*7propfan*7context*7Context*3run*4core*6result*6Result*
+  .text.*7propfan*7context*7Context*3run*5alloc*4sync*3Arc*
+  .text.*7propfan*7context*7Context*3run*5value*5Value*13run_for_value*
+  .text.*7propfan*7context*7Context*3run*5value*5Value*9define_as*
+  .text.*7propfan*7context*7Context*3run*7promise*12PromiseState*7Promise*
+  .text.*7propfan*7context*7Context*3run*7promise*7Promise*12mark_handled*
+  .text.*7propfan*7context*7Context*4make*10propfan_vm*2gc*2Gc*
   .text.*7propfan*7context*7Entries*5leave*
-  .text.*7propfan*7convert*5alloc*3vec*3Vec*6string*6String*6IntoJs*7into_js*12propfan_host*
+  .text.*7propfan*7convert*5alloc*3vec*3Vec*6string*6String*
   .text.*7propfan*7convert*5alloc*6string*6String*6FromJs*7from_js*
-  .text.*7propfan*7convert*5value*5Value*6FromJs*7from_js*
   .text.*7propfan*7handles*5Table*11sort_recent*
-  .text.*7propfan*7hosting*7context*7Context*17set_async_context*
   .text.*7propfan*7machine*6memory*
-  .text.*7propfan*7promise*7Promise*12mark_handled*
-  .text.*7propfan*7promise*7Promise*3raw*
-  .text.*7propfan*7promise*7Promise*5state*
   .text.*7propfan*7promise*7context*7Context*15time_until_jobs*
-  .text.*7propfan*7promise*7context*7Context*17report_rejections*
-  .text.*7propfan*7promise*7context*7Context*24take_unhandled_rejection*
-  .text.*7propfan*7promise*7context*7Context*8run_jobs*
-  .text.*7propfan*7runtime*7Builder*12deopt_stress*
-  .text.*7propfan*7runtime*7Builder*13eager_tier_up*
-  .text.*7propfan*7runtime*7Builder*7jitless*
-  .text.*7propfan*7runtime*7Builder*8max_tier*
-  .text.*7propfan*7runtime*7Builder*9gc_stress*
   .text.*7propfan*7runtime*7Builder*9try_build*
-  .text.*7propfan*7runtime*7Runtime*4core*3ops*5deref*5Deref*5deref*
-  .text.*7propfan*7runtime*7Runtime*7builder*
   .text.*7propfan*8function*10Invocation*4rest*
   .text.*7propfan*8function*13host_function*
-  .text.*7propfan*8function*4Call*3get*
-  .text.*7propfan*8function*7context*7Context*14boxed_function*
-  .text.*7propfan*8function*7context*7Context*8function*0_*1_B*0_*4Call*4core*6result*6Result*5value*5Value*5error*5Error*0*12propfan_host*
-  .text.*7propfan*8function*7context*7Context*8function*0_*1_B*0_*4Call*4core*6result*6Result*5value*5Value*5error*5Error*12propfan_host*
-  .text.*7propfan*8function*7context*7Context*8function*12propfan_host*7library*13define_lazily*0*0*
-  .text.*7propfan*8function*7context*7Context*8function*12propfan_host*7library*7natives*0*
-  .text.*7propfan*8function*7context*7Context*8function*12propfan_host*7library*9arguments*0*0*
+  .text.*7propfan*8function*7context*7Context*8function*0_*1_B*
+  .text.*7propfan*8function*7context*7Context*8function*12propfan_host*7library*
   .text.*7propfan*8function*9call_host*
   .text.*7propfan*8readable*
   .text.*7propfan*9main_file*
   .text.*8fastrand*10global_rng*11random_seed*
-  .text.*8postcard*2de*12deserializer*9SeqAccess*13postcard_core*2de*7flavors*5Slice*10serde_core*2de*9SeqAccess*12next_element*14propfan_syntax*3ast*4Span*16propfan_bytecode*
-  .text.*8postcard*2de*12deserializer*9SeqAccess*13postcard_core*2de*7flavors*5Slice*10serde_core*2de*9SeqAccess*12next_element*16propfan_bytecode*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*14propfan_syntax*3ast*12FunctionInfo*6parser*8function*6Header*7context*7Context*16propfan_bytecode*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*14propfan_syntax*5scope*4info*6Layout*5names*5Names*12HeapVariable*16propfan_bytecode*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*16propfan_bytecode*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*16propfan_bytecode*6stored*11Description*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*16propfan_bytecode*7operand*3Src*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*16propfan_bytecode*7operand*5Label*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*16propfan_bytecode*8function*7Handler*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*16propfan_bytecode*8function*8Constant*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*16propfan_bytecode*8function*9CacheInfo*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*5names*5Names*9Serialize*9serialize*0*16propfan_bytecode*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*5boxed*3Box*16propfan_bytecode*7operand*5Label*
-  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*12ExtendFlavor*9ExtendRef*5alloc*3vec*3Vec*10serde_core*3ser*15SerializeStruct*15serialize_field*16propfan_bytecode*
-  .text.*8postcard*3ser*10serializer*10Serializer*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*16propfan_bytecode*6stored*11Description*
-  .text.*8postcard*3ser*10serializer*10Serializer*5alloc*3vec*3Vec*10serde_core*3ser*10Serializer*11collect_seq*4core*4iter*8adapters*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*5names*5Names*9Serialize*9serialize*0*16propfan_bytecode*
-  .text.*8postcard*3ser*6to_vec*14propfan_syntax*6module*12ModuleRecord*5alloc*4sync*3Arc*5names*5Names*3vec*3Vec*16propfan_bytecode*6stored*11Description*
-  .text.*8smallvec*8SmallVec*10propfan_vm*2gc*2Gc*5watch*9WatchCell*1_E*12reserve_slow*
-  .text.*8smallvec*8SmallVec*10propfan_vm*2gc*2Gc*5watch*9WatchCell*1_E*8grow_one*
-  .text.*8smallvec*8SmallVec*10propfan_vm*5cache*4Case*8_E18from_*4core*4iter*8adapters*6filter*6Filter*6copied*6Copied*5slice*4iter*4Iter*8is_valid*
-  .text.*8smallvec*8SmallVec*14propfan_syntax*5scope*5types*12DynamicScope*1_E*15extend_fallback*4core*6option*6Option*
-  .text.*8tempfile*4file*12create_named*
-  .text.*8tempfile*4file*13NamedTempFile*7persist*3std*4path*7PathBuf*13propfan_cache*
-  .text.*8tempfile*4file*3imp*8platform*7persist*
-  .text.*8tempfile*4util*13create_helper*4file*13NamedTempFile*7Builder*11tempfile_in*3std*4path*7PathBuf*0*13propfan_cache*
-  .text.*8tempfile*4util*7tmpname*
-  .text.*8tempfile*5error*4core*6result*6Result*2io*5error*5Error*11IoResultExt*13with_err_path*4file*13NamedTempFile*5write*5Write*5write*0*3std*4path*4Path*13propfan_cache*
-  .text.*8tempfile*5error*4core*6result*6Result*3std*2fs*4File*2io*5error*5Error*11IoResultExt*13with_err_path*4file*12create_named*0*4path*7PathBuf*
-  .text.*9hashbrown*11rustc_entry*3map*7HashMap*16propfan_bytecode*7builder*9constants*11ConstantKey*10rustc_hash*13FxBuildHasher*11rustc_entry*
-  .text.*9hashbrown*11rustc_entry*3map*7HashMap*5alloc*6string*6String*10propfan_vm*2gc*2Gc*6record*6Record*6module*10ModuleData*10rustc_hash*13FxBuildHasher*11rustc_entry*7propfan*
-  .text.*9hashbrown*3map*7HashMap*10propfan_vm*2gc*4Root*2Gc*6record*6Record*6module*10ModuleData*10rustc_hash*13FxBuildHasher*6insert*
-  .text.*9hashbrown*3map*7HashMap*10propfan_vm*3key*11PropertyKey*2gc*5Field*4core*6option*6Option*2Gc*5watch*9WatchCell*10rustc_hash*13FxBuildHasher*6insert*
-  .text.*9hashbrown*3map*7HashMap*10propfan_vm*5shape*5table*10Attributes*5value*5Value*2gc*2Gc*9ShapeCell*10rustc_hash*13FxBuildHasher*6insert*
+  .text.*8postcard*2de*12deserializer*12Deserializer*13postcard_core*2de*7flavors*
+  .text.*8postcard*2de*12deserializer*9SeqAccess*13postcard_core*2de*7flavors*
+  .text.*8postcard*3ser*10serializer*10Serializer*13postcard_core*3ser*7flavors*
+  .text.*8postcard*3ser*10serializer*10Serializer*5alloc*3vec*3Vec*
+  .text.*8smallvec*8SmallVec*10propfan_vm*2gc*2Gc*5watch*9WatchCell*
+  .text.*9hashbrown*11rustc_entry*3map*7HashMap*16propfan_bytecode*7builder*9constants*
+  .text.*9hashbrown*11rustc_entry*3map*7HashMap*5alloc*6string*6String*
+  .text.*9hashbrown*3map*7HashMap*10propfan_vm*5shape*5table*10Attributes*
   .text.*9hashbrown*3map*7HashMap*10rustc_hash*13FxBuildHasher*6insert*10propfan_vm*
-  .text.*9hashbrown*3map*7HashMap*13propfan_cache*3Key*10rustc_hash*13FxBuildHasher*6insert*7propfan*
-  .text.*9hashbrown*3map*7HashMap*14propfan_syntax*6parser*7Reading*10rustc_hash*13FxBuildHasher*6insert*
-  .text.*9hashbrown*3map*7HashMap*4core*6option*6Option*14propfan_syntax*5scope*4info*9ScopeInfo*10rustc_hash*13FxBuildHasher*12contains_key*
-  .text.*9hashbrown*3map*7HashMap*4core*6option*6Option*14propfan_syntax*5scope*4info*9ScopeInfo*10rustc_hash*13FxBuildHasher*6insert*
-  .text.*9hashbrown*3map*7HashMap*5alloc*5boxed*3Box*10propfan_vm*6module*6Export*10rustc_hash*13FxBuildHasher*4core*4iter*6traits*7collect*6Extend*6extend*8adapters*5chain*5Chain*3map*3Map*5slice*4iter*4Iter*14propfan_syntax*6module*11LocalExport*12Declarations*2of*0*14IndirectExport*0*
-  .text.*9hashbrown*3map*7HashMap*5alloc*6string*6String*4core*6option*6Option*4sync*3Arc*12propfan_host*7modules*8packages*7Package*10rustc_hash*13FxBuildHasher*6insert*
-  .text.*9hashbrown*3map*7HashMap*5alloc*6string*6String*7propfan*5value*5Value*10rustc_hash*13FxBuildHasher*6insert*12propfan_host*
-  .text.*9hashbrown*3map*7HashMap*5alloc*6string*6String*7propfan*5value*5Value*10rustc_hash*13FxBuildHasher*6remove*12propfan_host*
+  .text.*9hashbrown*3map*7HashMap*14propfan_syntax*6parser*7Reading*10rustc_hash*
+  .text.*9hashbrown*3map*7HashMap*4core*6option*6Option*14propfan_syntax*
+  .text.*9hashbrown*3map*7HashMap*5alloc*6string*6String*10propfan_vm*
+  .text.*9hashbrown*3map*7HashMap*5alloc*6string*6String*7propfan*
   .text.*9hashbrown*3raw*13RawTableInner*17find_insert_index*
-  .text.*9hashbrown*3raw*13RawTableInner*22fallible_with_capacity*14allocator_api2*6stable*5alloc*6global*6Global*14propfan_syntax*
-  .text.*9hashbrown*3raw*8RawTable*10propfan_vm*3key*11PropertyKey*2gc*5Field*4core*6option*6Option*2Gc*5watch*9WatchCell*12remove_entry*3map*14equivalent_key*0*
-  .text.*9hashbrown*3raw*8RawTable*10propfan_vm*3key*11PropertyKey*2gc*5Field*4core*6option*6Option*2Gc*5watch*9WatchCell*14reserve_rehash*3map*11make_hasher*10rustc_hash*13FxBuildHasher*0*
-  .text.*9hashbrown*3raw*8RawTable*10propfan_vm*5shape*5table*10Attributes*5value*5Value*2gc*2Gc*9ShapeCell*14reserve_rehash*3map*11make_hasher*10rustc_hash*13FxBuildHasher*0*
-  .text.*9hashbrown*3raw*8RawTable*13propfan_cache*3Key*14reserve_rehash*3map*11make_hasher*10rustc_hash*13FxBuildHasher*0*7propfan*
-  .text.*9hashbrown*3raw*8RawTable*14propfan_syntax*5names*4Name*14reserve_rehash*3map*11make_hasher*10rustc_hash*13FxBuildHasher*0*
-  .text.*9hashbrown*3raw*8RawTable*14propfan_syntax*5names*4Name*14reserve_rehash*5Names*3add*0*
-  .text.*9hashbrown*3raw*8RawTable*14propfan_syntax*5names*4Name*14reserve_rehash*5Names*3add*0*0*
-  .text.*9hashbrown*3raw*8RawTable*14propfan_syntax*5names*4Name*4core*5clone*5Clone*5clone*
-  .text.*9hashbrown*3raw*8RawTable*14reserve_rehash*10propfan_vm*6string*5atoms*2cx*2Cx*13intern_hashed*00*
-  .text.*9hashbrown*3raw*8RawTable*14reserve_rehash*3map*11make_hasher*10rustc_hash*13FxBuildHasher*0*10propfan_vm*
-  .text.*9hashbrown*3raw*8RawTable*16propfan_bytecode*7builder*9constants*11ConstantKey*14reserve_rehash*3map*11make_hasher*10rustc_hash*13FxBuildHasher*0*
-  .text.*9hashbrown*3raw*8RawTable*4core*3any*6TypeId*5alloc*5boxed*3Box*10propfan_vm*2cx*5State*14reserve_rehash*3map*11make_hasher*10rustc_hash*13FxBuildHasher*0*
-  .text.*9hashbrown*3raw*8RawTable*4core*6option*6Option*14propfan_syntax*5scope*4info*9ScopeInfo*14reserve_rehash*3map*11make_hasher*10rustc_hash*13FxBuildHasher*0*
-  .text.*9hashbrown*3raw*8RawTable*4find*10propfan_vm*6string*5atoms*2cx*2Cx*13intern_hashed*0*0*
-  .text.*9hashbrown*3raw*8RawTable*5alloc*6string*6String*10propfan_vm*2gc*2Gc*6record*6Record*6module*10ModuleData*14reserve_rehash*3map*11make_hasher*10rustc_hash*13FxBuildHasher*0*7propfan*
-  .text.*9hashbrown*3raw*8RawTable*5alloc*6string*6String*4core*6option*6Option*4sync*3Arc*12propfan_host*7modules*8packages*7Package*14reserve_rehash*3map*11make_hasher*10rustc_hash*13FxBuildHasher*0*
-  .text.*9hashbrown*3raw*8RawTable*5alloc*6string*6String*7propfan*5value*5Value*14reserve_rehash*3map*11make_hasher*10rustc_hash*13FxBuildHasher*0*12propfan_host*
-  .text.*9hashbrown*5table*9HashTable*13insert_unique*10propfan_vm*6string*5atoms*2cx*2Cx*13intern_hashed*00*
-  .text.*9hashbrown*5table*9HashTable*14propfan_syntax*5names*4Name*4find*5Names*4find*0*
-  .text.*9twox_hash*10xxhash3_64*19impl_241_plus_bytes*
+  .text.*9hashbrown*3raw*13RawTableInner*22fallible_with_capacity*14allocator_api2*6stable*5alloc*
+  .text.*9hashbrown*3raw*8RawTable*10propfan_vm*2gc*4Root*2Gc*
+  .text.*9hashbrown*3raw*8RawTable*10propfan_vm*3key*11PropertyKey*2gc*
+  .text.*9hashbrown*3raw*8RawTable*10propfan_vm*5shape*5table*10Attributes*
+  .text.*9hashbrown*3raw*8RawTable*13propfan_cache*3Key*14reserve_rehash*3map*
+  .text.*9hashbrown*3raw*8RawTable*14propfan_syntax*5names*4Name*14reserve_rehash*
+  .text.*9hashbrown*3raw*8RawTable*14reserve_rehash*10propfan_vm*6string*5atoms*
+  .text.*9hashbrown*3raw*8RawTable*14reserve_rehash*3map*11make_hasher*10rustc_hash*
+  .text.*9hashbrown*3raw*8RawTable*16propfan_bytecode*7builder*9constants*11ConstantKey*
+  .text.*9hashbrown*3raw*8RawTable*4core*3any*6TypeId*5alloc*
+  .text.*9hashbrown*3raw*8RawTable*4core*6option*6Option*14propfan_syntax*
+  .text.*9hashbrown*3raw*8RawTable*5alloc*6string*6String*10propfan_vm*
+  .text.*9hashbrown*3raw*8RawTable*5alloc*6string*6String*4core*
+  .text.*9hashbrown*3raw*8RawTable*5alloc*6string*6String*7propfan*
   .text.*9twox_hash*10xxhash3_64*19impl_241_plus_bytes*7do_avx2*
-  .text.*9twox_hash*10xxhash3_64*20impl_17_to_128_bytes*0*13propfan_cache*
   .text.*9twox_hash*10xxhash3_64*6Hasher*17oneshot_with_seed*7outline*
-  .text.*9twox_hash*11xxhash3_128*19impl_241_plus_bytes*
   .text.*9twox_hash*11xxhash3_128*19impl_241_plus_bytes*7do_avx2*
+  .text.*9twox_hash*11xxhash3_128*20impl_17_to_128_bytes*
   .text.*9twox_hash*11xxhash3_128*6Hasher*7oneshot*7outline*
 ) } } INSERT BEFORE .text;

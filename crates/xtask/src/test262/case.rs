@@ -19,7 +19,7 @@ const OMITTED: &[&str] = &[
 ];
 /// Proposals that the engine has, because real code relies on them.
 const ADOPTED: [&str; 4] = ["legacy-regexp", "Intl.Era-monthcode", "Intl.Locale-info", "Intl.NumberFormat-v3"];
-const MEMORY_LIMIT: usize = 1 << 30;
+const MEMORY_LIMIT: usize = 2 << 30;
 
 pub enum Verdict {
     Passed,
