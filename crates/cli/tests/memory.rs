@@ -18,7 +18,7 @@ fn a_fragmented_heap_gives_its_memory_back() {
     let program = "let all = Array.from({ length: 3e6 }, (_, id) => ({ id, a: 0, b: 0, c: 0, d: 0, e: 0 }));
         console.log(resident());
         all = all.filter(({ id }) => id % 10 === 0);
-        console.log(resident(), all.reduce((sum, { id }) => sum + id, 0))";
+        setTimeout(() => console.log(resident(), all.reduce((sum, { id }) => sum + id, 0)))";
     let [before, after, sum] = figures(&[], program)[..] else { panic!("three numbers") };
     assert!(after < before / 3.0, "{before} MB, then {after} MB");
     assert_eq!(sum, 449_998_500_000.0);
@@ -57,4 +57,14 @@ fn idle_functions_lose_their_code_and_still_work() {
     let [before, after, first, again] = figures(&["--jitless"], program)[..] else { panic!("four numbers") };
     assert!(after < before / 2.0, "{before} MB, then {after} MB");
     assert_eq!([first, again], [120_000.0; 2]);
+}
+
+#[test]
+fn a_global_lets_go_of_a_value_that_was_read() {
+    let program = "let all = Array.from({ length: 1e6 }, (_, id) => ({ id }));
+        console.log(all.length);
+        all = null;
+        setTimeout(() => console.log(used()))";
+    let [length, after] = figures(&[], program)[..] else { panic!("two numbers") };
+    assert!(length == 1e6 && after < 5.0, "{after} MB");
 }

@@ -85,8 +85,10 @@ fn an_inlined_arguments_object_is_not_made() {
 
 #[test]
 fn a_site_whose_cells_survive_is_compiled_again_to_allocate_old() {
-    let program = "function f(id) { return { id } } const kept = []; for (let id = 0; id < 2e6; id++) kept.push(f(id))";
-    let listings = traces("--print-ir", program);
+    let program = "const kept = []; function f(id) { kept.push({ id }) }
+        const call = new Proxy(f, {});
+        for (let id = 0; id < 2e6; id++) call(id)";
+    let listings = traces("--print-ir=f", program);
     let headers = listings.split("Allocate { header: ").skip(1).filter_map(|rest| rest.split(',').next()?.parse().ok());
     let ages: Vec<_> = headers.map(|header: u64| header >> 48 & 1).collect();
     assert_eq!((ages.first(), ages.last()), (Some(&1), Some(&0)), "{listings}");

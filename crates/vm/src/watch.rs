@@ -160,6 +160,8 @@ impl Watch {
             if let Some(code) = self.code.get() {
                 cx.discard_optimized(code);
             }
+            // A cache that is never reached again would keep the old value alive.
+            self.constant.set(cx, Some(Value::UNDEFINED));
             self.causes.take();
             self.dependents.take().iter().filter_map(Field::get).for_each(|dependent| dependent.invalidate(cx));
         }
